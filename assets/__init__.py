@@ -1,0 +1,1 @@
+"""Dagster wiring. Each function decodes a partition, calls plain code and returns metadata."""

@@ -1,0 +1,5 @@
+"""`python -m det_pipeline`."""
+
+from det_pipeline.cli.main import main
+
+main()

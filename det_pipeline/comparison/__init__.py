@@ -1,0 +1,1 @@
+"""Version diffs, significance tests and the gate."""

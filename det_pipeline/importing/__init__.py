@@ -1,0 +1,1 @@
+"""Recorded calls from other tools."""

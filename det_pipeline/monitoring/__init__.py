@@ -1,0 +1,1 @@
+"""Checks, drift, incidents and notifications."""

@@ -1,0 +1,1 @@
+"""Pacing, timing, retries and the journal."""

@@ -1,0 +1,1 @@
+"""The data folder: records, derived tables and the warehouse."""

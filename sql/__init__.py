@@ -1,0 +1,1 @@
+"""The warehouse's roll-ups and views, one SELECT a file."""
