@@ -1,0 +1,5 @@
+# The project is found through DET_PIPELINE_CONFIG.
+load_from:
+  - python_module:
+      module_name: det_pipeline.assets.definitions
+      location_name: det_pipeline
