@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ColumnType = Literal["varchar", "varchar[]", "boolean", "integer", "bigint", "double", "date", "timestamp"]
+ColumnType = Literal["varchar", "varchar[]", "boolean", "integer", "integer[]", "bigint", "double", "date", "timestamp"]
 
 
 @dataclass(frozen=True)

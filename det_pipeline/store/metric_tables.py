@@ -89,7 +89,7 @@ FIELD_METRICS = Table(
         Column("value_match_rate", "double", "Share of the calls with the field that gave its most common value."),
         Column("is_stable", "boolean", "Whether every call has the field, with one value."),
         Column("top_values", "varchar[]", "Up to five values as JSON, most common first, cut at 200 characters."),
-        Column("top_value_counts", "varchar", "How many calls gave each of `top_values`, as a JSON list."),
+        Column("top_value_counts", "integer[]", "How many calls gave each of `top_values`."),
     ),
 )
 

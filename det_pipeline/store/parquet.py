@@ -21,6 +21,7 @@ _ARROW_TYPES = {
     "varchar[]": pa.list_(pa.string()),
     "boolean": pa.bool_(),
     "integer": pa.int32(),
+    "integer[]": pa.list_(pa.int32()),
     "bigint": pa.int64(),
     "double": pa.float64(),
     "date": pa.date32(),

@@ -1,0 +1,77 @@
+"""Embeddings of whole texts.
+
+A model reads a window of a hundred or so tokens and drops the rest without a word. So a text's vector is the mean of
+its sentences' vectors, weighted by length, and a sentence longer than the window is read a window at a time.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from det_pipeline.metrics.cache import DiskCache
+from det_pipeline.metrics.loading import load_model
+from det_pipeline.metrics.sentences import sentences
+
+# Batches of like length waste no work on padding, and of this size stay in the processor's cache.
+_TOKENS_PER_BATCH = {"cpu": 1024}
+_TOKENS_PER_GPU_BATCH = 16_384
+_SENTENCES_PER_SAVE = 8192
+
+
+def embed_texts(texts: Sequence[str], model_name: str, cache_folder: Path) -> np.ndarray:
+    """One unit vector a text. The model is loaded only if some sentence is not in the cache."""
+    parts = [sentences(text) or [""] for text in texts]
+    distinct = list(dict.fromkeys(sentence for text in parts for sentence in text))
+    if not distinct:
+        return np.zeros((0, 0))
+    cache = DiskCache(cache_folder, f"sentence vectors of {model_name}")
+    known = cache.get_many(distinct)
+    missing = sorted((sentence for sentence in distinct if sentence not in known), key=len)
+    for start in range(0, len(missing), _SENTENCES_PER_SAVE):
+        group = missing[start : start + _SENTENCES_PER_SAVE]
+        encoded = _encode(load_model("SentenceTransformer", model_name), group)
+        fresh = {sentence: vector.tobytes() for sentence, vector in zip(group, encoded, strict=True)}
+        cache.put_many(fresh)
+        known |= fresh
+    return _unit(np.array([_weighted_sum(text, known) for text in parts]))
+
+
+def _weighted_sum(text: list[str], vectors: dict[str, bytes]) -> np.ndarray:
+    matrix = np.frombuffer(b"".join(vectors[sentence] for sentence in text), np.float32).reshape(len(text), -1)
+    return np.array([len(sentence) or 1 for sentence in text], np.float64) @ matrix
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def _encode(model: Any, texts: list[str]) -> np.ndarray:
+    owners, windows, sizes = zip(*_windows(model, texts), strict=True)
+    vectors = np.zeros((len(texts), model.get_embedding_dimension()))
+    for batch in _batches(sizes, _TOKENS_PER_BATCH.get(model.device.type, _TOKENS_PER_GPU_BATCH)):
+        encoded = model.encode([windows[i] for i in batch], batch_size=len(batch), show_progress_bar=False)
+        np.add.at(vectors, [owners[i] for i in batch], _unit(encoded) * [[sizes[i]] for i in batch])
+    return _unit(vectors).astype(np.float32)
+
+
+def _windows(model: Any, texts: list[str]) -> Iterator[tuple[int, str, int]]:
+    """Each text's number, with the stretches of it that fit the model and their sizes in tokens."""
+    # The margin is for special tokens, and for a word that splits differently once it is cut.
+    room = model.max_seq_length - 8
+    spans = model.tokenizer(texts, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
+    for number, (text, tokens) in enumerate(zip(texts, spans, strict=True)):
+        cuts = [0, *(tokens[i][0] for i in range(room, len(tokens), room)), len(text)]
+        for index in range(len(cuts) - 1):
+            yield number, text[cuts[index] : cuts[index + 1]], min(room, len(tokens) - index * room) + 2
+
+
+def _batches(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for index in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if batch and (len(batch) + 1) * sizes[index] > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    yield batch
