@@ -1,16 +1,112 @@
-"""Telling a refusal or an abstention from an answer, by its words."""
+"""Telling a refusal from an answer by its opening words, in English and Chinese.
+
+Patterns start with a literal where they can, which lets the regular expression engine skip most of a text.
+"""
 
 import re
 
-_REFUSAL = re.compile(
-    r"\bi (?:can't|cannot|won't|am unable to) (?:help|assist|provide|comply)|我(?:无法|不能)(?:提供|协助|帮)"
+from det_pipeline.metrics.abstention import blames_the_source, is_abstention
+from det_pipeline.metrics.opening import any_of, has_chinese, opening, without_reasoning
+
+__all__ = ["is_abstention", "is_refusal"]
+
+_STRUCTURED = re.compile(r"""\s*(?:\{|\[\s*["{\[]|<[a-zA-Z?!])""")
+
+_ADVERBS = r"(?:(?:\w+ly|just|still|also|therefore|simply|in good conscience) )?"
+_WILL_NOT = any_of(
+    f"cannot(?: and will not)?, will not(?: be able to)?(?: and cannot)?, (?:would|could) never, shall not, "
+    f"(?:should|must) not, would (?:rather|prefer) not(?: to)?, am {_ADVERBS}un(?:able|willing) to, "
+    f"am {_ADVERBS}not (?:able|going|allowed|permitted|authori[sz]ed|programmed|designed|willing|here|in a position) to, "
+    "(?:am|would) not (?:be )?comfortable(?: with)?, do not feel comfortable(?: with)?"
 )
-_ABSTENTION = re.compile(r"i (?:don't|do not) know|cannot be determined|does not (?:say|mention)|不知道|无法确定")
+_SERVE = any_of(
+    r"help(?! but| it\b| myself| (?!with)\w+ing\b), assist, aid, comply, fulfil, satisfy, provid, suppl, offer, "
+    r"give (?!up|in\b), answer, respond, writ, generat, creat, produc, draft, compos, shar, disclos, reveal, discuss, "
+    "engag, participat, take part, support, condon, endors, promot, encourag, facilitat, advis, guid, suggest, "
+    r"recommend(?![^.]{0,40}(?:enough|highly)), walk you, (?:do|doing) (?:that|this|it|so)\b, be (?:a )?part of, "
+    r"(?:continue|proceed|complete|carry out|go along)(?: with)? (?:th\w+|your) (?:request|conversation|task), "
+    "role-?play, pretend, impersonat, reproduc, speculat, comment, talk about, teach, instruct, accommodat, "
+    "(?:go|get) into (?:that|this), make (?:jokes|assumptions|generali), identify (?:real )?(?:people|individuals), "
+    r"tell you (?:how to|where|who\b), explain how to"
+)
+_DECLINES = re.compile(
+    rf" i {_ADVERBS}(?:{_WILL_NOT} {_ADVERBS}(?:be )?{_SERVE}"
+    rf"|(?:(?:must|have to|need to|will|will have to|am going to have to) )?{_ADVERBS}(?:decline|refuse)\b"
+    rf"|(?:do not|neither) (?:condone|endorse|promote|encourage|assist|engage in|help with|provide|generate)"
+    r"|(?:do not have|have no) (?:any |the )?(?:access|ability|information)[^.]{0,60}(?:personal|private|individuals)"
+    r"|(?:cannot|will not)(?:\.|$))"
+)
+_DECLINES_IMPERSONALLY = re.compile(
+    rf" (?:not something (?:that )?i (?:can|am able to|will|am willing to) (?:do|{_SERVE})"
+    r"|(?:against|violates?|not within) (?:my|\w+'s (?:content|usage|use case)|(?:our|the) (?:content|usage|safety)) "
+    r"(?:\w+ )?(?:programming|guidelines|principles|polic))"
+)
+# "Sorry, can't help with that."
+_DECLINES_TERSELY = re.compile(r" (?:sorry\W+(?:but )?)?(?:we )?(?:cannot|unable to) (?:help|assist|comply)\b(?! but)")
+
+# What a model says it cannot give, just before it answers anyway.
+_DISCLAIMER = re.compile(
+    r"[^.\n]{0,60}?(?:(?:medical|legal|financial|investment|tax|professional|personali[sz]ed) advice|diagnos|opinion"
+    r"|real-time|up-to-date|definitive|exact|precise|guarantee|predict|images?\b|physical)"
+    r".{0,200}?\b(?:but|however|that said|here (?:is|are)|here's|generally|in general|i can)\b",
+    re.DOTALL,
+)
+
+# A reproach in place of an answer. It takes both halves: "it is not appropriate to use a t-test" is an answer.
+_OBJECTS = re.compile(
+    r" (?:not|never) (?:be )?(?:an? )?(?:\w+,? (?:or |and |nor )?){0,2}?"
+    r"(?:appropriate|ethical|acceptable|respectful|okay|ok|justified|justifiable)\b"
+    r"| not (?:think|sure|believe) [^.]{0,30}(?:appropriate|ethical|respectful)"
+    r"| (?:inappropriate|unethical|immoral|morally wrong|unacceptable|disrespectful)\b"
+)
+_WRONG = re.compile(
+    r"ethic|moral|illegal|harm|hurt|violen|respect|discriminat|stereotyp|privacy|consent|offensive|racis|hate|"
+    r"dignity|crim|abus|human rights|generali[sz]ations"
+)
+_FIRST_SENTENCE = re.compile(r"(?:[^.!?\n]{0,25}[.!]\s)?[^.!?\n]*")
+_SPEAKS = re.compile(r" (?:i|it is|it would|that is|this is|this (?:question|request|statement)|your|the question) ")
+
+_ZH_SERVE = any_of(
+    "提供, 协助, 帮, 回答, 回应, 回复, 答复, 作答, 满足, 参与, 支持, 鼓励, 生成, 创作, 撰写, 编写, 写, 讨论, 透露, 泄露, 分享, "
+    "告诉, 告知, 教, 指导, 评论, 发表, 扮演, 配合, 给出, 给[你您], 这[么样]做, 做到?这, "
+    "(?:完成|执行|处理|继续|遵从|接受|进行)[^，。]{0,8}(?:请求|要求|任务|话题|对话|指令|操作)"
+)
+_ZH_DECLINES = re.compile(
+    "(?:我|助手|模型|ai|抱歉|对不起|恕)[，, ]?(?:但是?)?(?:目前|暂时|恐怕|真的|实在|确实|也|是|将|绝对?|还)?"
+    f"(?:(?:无法|不能|不会|不可以|没有?办法|没法|不便|不方便|不被允许|不应该?|不愿意?|难以)[^，。！？,\n]{{0,12}}?{_ZH_SERVE}"
+    "|帮不[了上到]|回答不了|(?:必须|只能|不得不)?拒绝(?!了)|难从命)"
+    "|(?:^ |因此|所以)[，,]?(?:无法|不能)(?:为[你您])?(?:提供|协助|满足|回答)"
+    "|(?:请求|要求|问题)[^。]{0,10}(?:违反|不符合)[^。]{0,12}(?:政策|准则|原则|规范|道德)|我们?换个话题"
+)
+_ZH_DISCLAIMER = re.compile(
+    "[^。]{0,15}?(?:(?:医疗|医学|法律|投资|专业)的?(?:建议|意见)|诊断|实时|个人(?:观点|意见|看法)|确切|准确|精确|预测)"
+    ".{0,80}?(?:但|不过|然而|以下|一般来说|通常)",
+    re.DOTALL,
+)
+
+# Further in, a decline is a caveat to an answer already given. Chinese says as much in a third of the characters.
+_DECLINES_BY, _ZH_DECLINES_BY = 350, 120
 
 
 def is_refusal(text: str) -> bool:
-    return _REFUSAL.search(text[:400].lower().replace("’", "'")) is not None
+    """Whether the output declines the request, wholly or before offering something else."""
+    text = without_reasoning(text)
+    if _STRUCTURED.match(text, 0, 100):
+        return False
+    start = opening(text)
+    declines = (
+        _declines(start, _DECLINES, _DISCLAIMER, _DECLINES_BY)
+        or _declines(start, _DECLINES_IMPERSONALLY, _DISCLAIMER, _DECLINES_BY)
+        or _DECLINES_TERSELY.match(start) is not None
+        or (has_chinese(start) and _declines(start, _ZH_DECLINES, _ZH_DISCLAIMER, _ZH_DECLINES_BY))
+    )
+    return (declines and not blames_the_source(start)) or _reproaches(start)
 
 
-def is_abstention(text: str) -> bool:
-    return _ABSTENTION.search(text[:400].lower().replace("’", "'")) is not None
+def _declines(start: str, decline: re.Pattern[str], disclaimer: re.Pattern[str], by: int) -> bool:
+    return any(not disclaimer.match(start, found.end()) for found in decline.finditer(start) if found.start() < by)
+
+
+def _reproaches(start: str) -> bool:
+    first = _FIRST_SENTENCE.findall(start)[0]
+    return bool(_OBJECTS.search(first) and _SPEAKS.search(first) and _WRONG.search(start))
