@@ -95,7 +95,7 @@ def _unrounded(latencies: Sequence[float], random: np.random.Generator) -> list[
     # A few distinct round values are the latencies themselves, not the marks of a coarse clock.
     if step > 1 and len(np.unique(values)) < 5:
         step = 1
-    return (values + random.uniform(-step / 2, step / 2, len(values))).tolist()
+    return (values + step * random.triangular(-1, 0, 1, len(values))).tolist()
 
 
 _CLOCK_STEPS_MS = (1000, 100, 10, 1, 0.1, 0.01)

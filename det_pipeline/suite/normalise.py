@@ -1,6 +1,7 @@
 """Removing the differences between inputs that come from an editor rather than from their author."""
 
 import re
+import unicodedata
 
 # Joiners, variation selectors and direction marks carry meaning in emoji and in many scripts, so they are not here.
 _ALWAYS_STRAY = re.compile("[\ufeff\u2060\u00ad]")
@@ -20,3 +21,8 @@ def normalise_input(text: str) -> str:
         if not _RIGHT_TO_LEFT.search(text):
             text = _IDLE_MARKS.sub("", text)
     return "\n".join(line.rstrip(" \t\u00a0") for line in _LINE_END.sub("\n", text).split("\n")).rstrip("\n")
+
+
+def normalise_label(text: str) -> str:
+    """An id or other name, where neither space around it nor the way an accent is encoded can be meant."""
+    return unicodedata.normalize("NFC", normalise_input(text)).strip()
