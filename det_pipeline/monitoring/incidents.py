@@ -1,0 +1,85 @@
+"""Opening and ending incidents, from the records and derived files alone."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from det_pipeline.errors import InputError
+from det_pipeline.monitoring.delivery import write_alerts
+from det_pipeline.monitoring.drift_alerts import accept_drift
+from det_pipeline.monitoring.following import follow_new_runs
+from det_pipeline.monitoring.gate_alerts import follow_gate
+from det_pipeline.monitoring.ledger import Incident, Ledger, read_incidents, read_ledger, write_ledger
+from det_pipeline.monitoring.missed_nights import check_missed, is_monitored
+from det_pipeline.project import Project
+from det_pipeline.store.folder import Store
+from det_pipeline.store.run import now, today
+
+_NORMALISED = ("drift", "served_model")
+
+
+@contextmanager
+def editing(store: Store, version: str) -> Iterator[Ledger]:
+    with store.lock("incidents"):
+        ledger = read_ledger(store, version)
+        before = ledger.model_dump()
+        yield ledger
+        if (after := ledger.model_dump()) != before:
+            write_ledger(store, ledger)
+            if after["incidents"] != before["incidents"]:
+                write_alerts(store)
+
+
+def update_incidents(project: Project, versions: Iterable[str] | None = None) -> None:
+    """Take in whatever is new. Calling it again changes nothing, and `deliver` does the telling.
+
+    Monitored versions are always included, as nothing else would notice that one of them did not run.
+    """
+    monitored = [name for name in project.versions if is_monitored(project, name)]
+    for version in dict.fromkeys(project.version_names() if versions is None else [*versions, *monitored]):
+        with editing(project.store, version) as ledger:
+            follow_new_runs(project, ledger)
+            follow_gate(project, ledger)
+            # A run that failed to start has its own incident.
+            if not ledger.open_incidents("failed_run"):
+                check_missed(project, ledger, now())
+
+
+def expect_nightly_runs(project: Project) -> None:
+    """The daemon's schedule covers the monitored versions from now on."""
+    for version in project.versions:
+        if is_monitored(project, version):
+            with editing(project.store, version) as ledger:
+                ledger.scheduled_at = ledger.scheduled_at or now()
+
+
+def record_failure(project: Project, version: str, message: str) -> None:
+    """A run died with an error. The next valid run ends the incident."""
+    with editing(project.store, version) as ledger:
+        # First the runs from before the failure, which must not end it.
+        follow_new_runs(project, ledger)
+        ledger.open("failed_run", today(), message)
+
+
+def accept(project: Project, name: str) -> list[Incident]:
+    """End the incident with this id, or this version's drift and served-model incidents, as the new normal."""
+    chosen = [
+        incident
+        for incident in read_incidents(project.store)
+        if incident.is_open
+        and (incident.incident_id == name or (incident.model_version == name and incident.kind in _NORMALISED))
+    ]
+    if not chosen:
+        raise InputError(
+            f"'{name}' is neither an open incident nor a version with an open drift or served-model incident. "
+            "`det-pipeline alerts` lists them."
+        )
+    with editing(project.store, chosen[0].model_version) as ledger:
+        for incident in chosen:
+            if incident.kind == "drift":
+                accept_drift(project.store, ledger)
+            elif incident.kind == "served_model":
+                ledger.accepted_models.append(incident.subject)
+            elif incident.kind == "missed_run":
+                ledger.scheduled_at, ledger.sampled_at = None, ledger.sampled_at[-1:]
+            ledger.end(incident.kind, today(), "Accepted by a user.", incident.subject)
+    return chosen
