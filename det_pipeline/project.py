@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from det_pipeline.config.monitor import Config, read_config
 from det_pipeline.config.versions import Version
@@ -13,6 +14,9 @@ from det_pipeline.store.folder import Store
 from det_pipeline.store.run import Run, version_key
 from det_pipeline.suite.case import Case
 from det_pipeline.suite.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from det_pipeline.sampling.request import RunRequest
 
 CONFIG_NAME = "monitor.yaml"
 CONFIG_VARIABLE = "DET_PIPELINE_CONFIG"
@@ -84,11 +88,31 @@ class Project:
         """The suite as it is now."""
         from det_pipeline.suite.read import read_suite
 
-        if not self.config_path.exists():
+        if self.config.suite is None and not self.config_path.exists():
             raise InputError(f"There is no {self.config_path}. Run `det-pipeline init`, or pass --config.")
         if self.config.suite is None:
             raise InputError(f"{self.config_path} names no suite. Add a line such as `suite: cases.csv`.")
         return read_suite(self.root / self.config.suite, self.config.case_defaults, self.config.encoding)
+
+    def request(self, name: str, smoke: bool = False) -> "RunRequest":
+        """A run of a version on the current suite."""
+        from det_pipeline.sampling.request import RunRequest
+
+        cases = self.snapshot.smoke_cases() if smoke else list(self.snapshot.cases.values())
+        return RunRequest(name, self.version(name), self.snapshot, cases, "smoke" if smoke else "full", self.root)
+
+    def check_references(self) -> None:
+        """A misspelt name here would otherwise switch a comparison or a limit off in silence."""
+        categories = sorted({case.category for case in self.snapshot.cases.values() if case.category})
+        thresholds, versions = self.config.thresholds, self.version_names()
+        for key, names, known in (
+            ("baseline", filter(None, [self.config.baseline]), versions),
+            ("thresholds.versions", thresholds.versions, versions),
+            ("thresholds.categories", thresholds.categories, categories),
+        ):
+            for name in names:
+                if name not in known:
+                    raise InputError(f"{self.config_path}, {key}: there is no '{name}'. {suggestion(name, known)}")
 
     def cases_of(self, run: Run) -> dict[str, Case]:
         """The cases that a run is judged by: its snapshot's, with `case_defaults` where they say nothing."""

@@ -1,4 +1,4 @@
-"""Scoring a stored run: its calls in, its derived tables out."""
+"""Scoring and checking a stored run: its calls in, its derived tables out."""
 
 from det_pipeline.escaping import one_line
 from det_pipeline.metrics.latency import timing_figures
@@ -6,20 +6,19 @@ from det_pipeline.metrics.models import Models
 from det_pipeline.metrics.replies import MIN_USABLE_SHARE, RunCalls, read_calls
 from det_pipeline.metrics.roll_up import roll_up
 from det_pipeline.metrics.scores import score_cases, score_fields
+from det_pipeline.monitoring.checks_data import check_calls, check_validity
+from det_pipeline.monitoring.checks_thresholds import check_thresholds
 from det_pipeline.project import Project
-from det_pipeline.store.folder import Store
-from det_pipeline.store.metric_tables import CASE_METRICS, CATEGORY_METRICS, FIELD_METRICS, RUN_METRICS
-from det_pipeline.store.parquet import Row, read_derived, write_derived
+from det_pipeline.store.metric_tables import CASE_METRICS, CATEGORY_METRICS, CHECK_RESULTS, FIELD_METRICS, RUN_METRICS
+from det_pipeline.store.parquet import Row, write_derived
 from det_pipeline.store.run import Run
 
 
-def run_figures(store: Store, run: Run) -> Row | None:
-    """The run's `run_metrics` row; None until it is scored."""
-    return next(iter(read_derived(store, run, RUN_METRICS)), None)
-
-
 def score_run(project: Project, run: Run) -> None:
+    """Calls that fail a data check get no figures."""
     store = project.store
+    if any(check["passed"] is False for check in check_calls(store, run)):
+        return
     calls = read_calls(store.calls_path(run), store.plan(run))
     scores = score_cases(calls, project.cases_of(run), Models.of(project))
     whole, categories = roll_up(scores.cases)
@@ -35,6 +34,8 @@ def score_run(project: Project, run: Run) -> None:
         "embedding_model": project.config.embedding_model,
         "notes": [*_validity_notes(calls), *run.warnings, *_output_notes(calls, scores.cases), *scores.notes],
     }
+    checks = check_thresholds(run, project.config.thresholds, whole, categories, scores.cases)
+    write_derived(store, run, CHECK_RESULTS, [check_validity(whole), *checks], part="figures")
     write_derived(store, run, CASE_METRICS, scores.cases)
     write_derived(store, run, FIELD_METRICS, score_fields(calls))
     write_derived(store, run, CATEGORY_METRICS, categories)

@@ -22,6 +22,7 @@ _GROUPED = {
 }
 _DIGIT_SPACING = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3})")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)\b")
+_YEAR_FIRST = re.compile(r"20\d\d-?(\d\d)-?\d\d")
 
 
 def has_no_value(value: Any) -> bool:
@@ -98,6 +99,12 @@ class TimeColumn:
             return _utc(datetime.fromisoformat(text))
         except ValueError:
             return self._parse(text, where, day_first=False)
+
+    def learn_order(self, text: str, day: Any) -> None:
+        """Take the order from a date in the same row that is written year first, where its month fits one."""
+        found, known = _DAY_AND_MONTH.match(text), _YEAR_FIRST.match(str(day))
+        if found and known:
+            self.orders |= {order for order, at in (("mdy", 1), ("dmy", 3)) if int(found[at]) == int(known[1])}
 
     def settle(self, text: str, where: str) -> datetime:
         orders = {self.given_order} if self.given_order else self.orders

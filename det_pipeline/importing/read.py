@@ -78,6 +78,8 @@ def _read(records: Iterable[Record], source: str, columns: ColumnMap, options: R
                     call[stored] = column.read(value, where)
                     if isinstance(call[stored], Unsettled):
                         unsettled.append((call, ours, where))
+                        if isinstance(column, TimeColumn):
+                            column.learn_order(call[stored], record.get("date") or record.get("Date"))
             elif ours == "error":
                 if not has_no_value(value) and as_text(value).strip().lower() not in _NOT_AN_ERROR:
                     call[ours] = as_text(value)

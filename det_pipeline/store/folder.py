@@ -93,6 +93,11 @@ class Store:
         """Whether the run's outcome has been delivered. Until then `run` takes it up rather than pay again."""
         return not (self.run_folder(run) / "unsettled").exists()
 
+    def unsettled_runs(self, version: str, day: date | None = None) -> list[Run]:
+        folders = (marker.parent for marker in (self.root / "runs" / version_key(version)).glob("*/unsettled"))
+        runs = (self.run(version, folder.name) for folder in sorted(folders) if (folder / "manifest.json").exists())
+        return [run for run in runs if day in (None, run.day)]
+
     def settle(self, run: Run) -> None:
         (self.run_folder(run) / "unsettled").unlink(missing_ok=True)
 

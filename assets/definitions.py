@@ -1,0 +1,36 @@
+"""The one factory of Dagster definitions, for the code location, the command line and users' own deployments."""
+
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from det_pipeline.assets.comparison import version_diff
+from det_pipeline.assets.measurement import case_metrics, raw_calls, suite_snapshot
+from det_pipeline.assets.publishing import report, warehouse
+from det_pipeline.assets.resources import RESOURCE_KEY, Invocation
+from det_pipeline.project import Project
+
+ASSETS = (suite_snapshot, raw_calls, case_metrics, version_diff, warehouse, report)
+
+
+def asset_definitions(invocation: Invocation, **others: Any) -> dg.Definitions:
+    resources = {RESOURCE_KEY: dg.ResourceDefinition.hardcoded_resource(invocation)}
+    return dg.Definitions(assets=ASSETS, resources=resources, **others)
+
+
+def _job(name: str, assets: list[dg.AssetsDefinition], description: str) -> Any:
+    # A process for each step would import the libraries, and load the embedding model, once a step.
+    return dg.define_asset_job(name, assets, description=description, executor_def=dg.in_process_executor)
+
+
+def build_definitions(config: Path | str | None = None) -> dg.Definitions:
+    """Assets, jobs, schedules and sensors for the project of `config`, found as the command line finds it."""
+    project = Project.load(config)
+    derived = [case_metrics, version_diff, warehouse]
+    jobs = {
+        "measure": _job("measure", [suite_snapshot, raw_calls, *derived], "Sample today, score, compare and publish."),
+        "rescore": _job("rescore", derived, "Rebuild what is derived from stored calls. Never samples."),
+        "report": _job("write_report", [warehouse, report], "Write the HTML report."),
+    }
+    return asset_definitions(Invocation(project.locator), jobs=list(jobs.values()))
