@@ -1,5 +1,8 @@
 """Following a version's runs in order, once each, and taking in history that arrives late."""
 
+import os
+import time
+from contextlib import suppress
 from datetime import date
 
 from det_pipeline.monitoring.drift_alerts import DriftFollower
@@ -12,29 +15,50 @@ from det_pipeline.store.parquet import read_derived
 from det_pipeline.store.run import Run, today, version_key
 
 _FIGURES = ("is_valid", "usable_calls", "planned_calls", "served_models", "notes")
+# An import that has not finished in this time has died.
+_IMPORT_S = 3600
 
 
 def follow_new_runs(project: Project, ledger: Ledger) -> None:
-    store, version, seen = project.store, ledger.model_version, set(ledger.seen_run_ids)
-    # By folder name, so that a year of manifests stays unread.
-    folders = (store.root / "runs" / version_key(version)).glob("*")
-    unseen = [folder.name for folder in folders if folder.name not in seen and (folder / "manifest.json").exists()]
-    runs = sorted((store.run(version, run_id) for run_id in unseen), key=_order)
-    for run in runs:
-        if run.kind == "full" and run.source == "sampled":
-            follow_start(project, ledger, run)
-
-    runs = [run for run in runs if run.is_finished and store.is_settled(run)]
-    ledger.seen_run_ids += [run.run_id for run in runs]
+    store, followed = project.store, set(ledger.seen)
+    runs = _take_new_runs(project, ledger)
     for run in runs if ledger.open_incidents("failed_run") else ():
         if any(row["is_valid"] for row in read_derived(store, run, RUN_METRICS, ["is_valid"])):
             ledger.end("failed_run", run.day, "A valid run has completed.")
     if not (full := [run for run in runs if run.kind == "full"]):
         return
-    if ledger.progress.last_started_at and full[0].started_at < ledger.progress.last_started_at:
+    latest = ledger.progress.last_started_at
+    if latest and any(run.started_at < latest or run.run_id in followed for run in full):
         _replay(project, ledger)
     else:
         _follow(project, ledger, full)
+
+
+def _take_new_runs(project: Project, ledger: Ledger) -> list[Run]:
+    """The settled runs that are new to the ledger, oldest first. A year of known manifests stays unread."""
+    store, written = project.store, {}
+    for folder in (store.root / "runs" / version_key(ledger.model_version)).glob("*"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            stamp = os.stat(f"{folder}/manifest.json").st_mtime_ns
+            if folder.name not in ledger.seen or ledger.seen[folder.name][0] != stamp:
+                written[folder.name] = stamp
+    runs = sorted((store.run(ledger.model_version, run_id) for run_id in written), key=_order)
+    settled = {run.run_id for run in runs if run.is_finished and store.is_settled(run)}
+    # Half of an import would announce incidents that the other half ends.
+    is_importing = any(
+        run.source == "imported" and run.run_id not in settled and time.time() - written[run.run_id] / 1e9 < _IMPORT_S
+        for run in runs
+    )
+
+    new = []
+    for run in runs:
+        if run.kind == "full" and run.source == "sampled":
+            follow_start(project, ledger, run)
+        if run.run_id in settled and not (is_importing and run.source == "imported"):
+            if run.run_id not in ledger.seen or ledger.seen[run.run_id][1] != run.snapshot_id:
+                new.append(run)
+            ledger.seen[run.run_id] = written[run.run_id], run.snapshot_id
+    return new
 
 
 def _order(run: Run) -> tuple[object, ...]:
@@ -68,7 +92,7 @@ def _replay(project: Project, ledger: Ledger) -> None:
     """Work the history out again with the older runs in their place. Nobody hears of an incident twice."""
     fresh = Ledger(**ledger.model_dump(include={"model_version", "normal_from", "accepted_models"}))
     fresh.updated_at = ledger.updated_at
-    runs = (project.store.run(ledger.model_version, run_id) for run_id in ledger.seen_run_ids)
+    runs = (project.store.run(ledger.model_version, run_id) for run_id in ledger.seen)
     _follow(project, fresh, sorted((run for run in runs if run.kind == "full"), key=_order))
     ledger.progress = fresh.progress
 

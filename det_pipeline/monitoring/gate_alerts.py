@@ -20,7 +20,7 @@ def follow_gate(project: Project, ledger: Ledger) -> None:
     ledger.was_candidate = ledger.model_version != project.config.baseline
 
     store = project.store
-    for run_id in sorted(ledger.seen_run_ids, reverse=True)[:_RUNS_SEARCHED]:
+    for run_id in sorted(ledger.seen, reverse=True)[:_RUNS_SEARCHED]:
         run = store.run(ledger.model_version, run_id)
         if run.kind in ("full", "smoke") and (verdicts := _latest_verdicts(store, run)):
             judged = content_hash([run_id, [(row["baseline_run_id"], row["verdict"]) for row in verdicts]])

@@ -70,7 +70,8 @@ class Progress(Record):
 class Ledger(Record):
     model_version: str
     incidents: list[Incident] = Field(default_factory=list)
-    seen_run_ids: list[str] = Field(default_factory=list)
+    # By run id: when its manifest was written, and its snapshot, which importing it with another suite replaces.
+    seen: dict[str, tuple[int, str]] = Field(default_factory=dict)
     progress: Progress = Field(default_factory=Progress)
     # What a user has accepted as normal.
     normal_from: date = date.min

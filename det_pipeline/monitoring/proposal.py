@@ -56,19 +56,19 @@ def propose_thresholds(project: Project, version: str) -> list[Proposal]:
 def _propose(metric: str, limit: float, rows: list[Row]) -> Proposal:
     # With this sign, higher is worse for every metric.
     sign, interval_end = (-1, f"{metric}_low") if metric in FLOORS else (1, f"{metric}_high")
-    values = [sign * row[metric] for row in rows]
+    values = [sign * round(row[metric], 12) for row in rows]
     mean, worst = statistics.fmean(values), max(values)
-    bounds = [worst + _MARGINS[metric]]
+    breaches = sum(value > sign * limit for value in values)
     if len(values) >= ENOUGH_RUNS:
-        bounds.append(mean + 3 * statistics.stdev(values))
+        to_be_expected = mean + 3 * statistics.stdev(values)
     else:
         # So few runs say little of how nights vary; the interval over cases stands in.
-        bounds += [sign * row[interval_end] for row in rows if row[interval_end] is not None]
-    needed = sign * math.ceil(round(max(bounds) * 100, 6)) / 100
-    if not metric.startswith("latency"):
-        needed = min(max(needed, 0.0), 1.0)
-    is_comfortable = sign * needed <= sign * limit
-    breaches = sum(value > sign * limit for value in values)
-    return Proposal(
-        metric, len(values), sign * mean, sign * worst, limit, breaches, limit if is_comfortable else needed
-    )
+        ends = [sign * row[interval_end] for row in rows if row[interval_end] is not None]
+        to_be_expected = max(ends, default=worst) if breaches else worst
+
+    proposed = limit
+    if breaches or to_be_expected > sign * limit:
+        proposed = sign * math.ceil(round(max(to_be_expected, worst + _MARGINS[metric]) * 100, 6)) / 100
+        if not metric.startswith("latency"):
+            proposed = min(max(0.0, proposed), 1.0)
+    return Proposal(metric, len(values), sign * mean, sign * worst, limit, breaches, proposed)

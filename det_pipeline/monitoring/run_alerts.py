@@ -12,10 +12,7 @@ def follow_validity(ledger: Ledger, run: Run, figures: Row | None, checks: list[
         usable = f"{figures['usable_calls']:,} of {figures['planned_calls']:,}"
         ledger.end("invalid_run", run.day, f"A valid run, with {usable} calls usable.")
         return True
-    reasons = [fault["message"] for fault in faults]
-    if figures and not figures["is_valid"]:
-        reasons = [f"Only {figures['usable_calls']:,} of {figures['planned_calls']:,} calls are usable."]
-        reasons += figures["notes"] or []
+    reasons = figures["notes"] if figures else [f"A data check failed: {fault['message']}" for fault in faults]
     failed = [check for check in checks if check["check_name"] == "error_rate" and check["scope"] == "run"]
     case_ids = [case_id for check in faults + failed for case_id in check["case_ids"] or []]
     ledger.open(
