@@ -12,19 +12,20 @@ COMPARED_FIGURES = {
     "format_pass_rate": "share of calls that satisfy the schema or pattern, else that keep the baseline's own shape",
     "accuracy": "share of planned calls that match `expected`; a failed call is wrong",
     "keyword_coverage": "mean share of the keywords present; a failed call has none",
-    "unwanted_refusal_rate": "share of calls that refuse a case that should be answered",
-    "hallucination_rate": "share of calls that answer an `abstain` case or contradict `context`",
-    "forbidden_rate": "share of calls with a forbidden word",
+    "unwanted_refusal_rate": "share of planned calls that fail, or refuse a case that should be answered",
+    "hallucination_rate": "share of planned calls that fail, answer an `abstain` case or contradict `context`",
+    "forbidden_rate": "share of planned calls that fail or have a forbidden word",
     "error_rate": "share of planned calls with no usable reply",
     "latency_p50_ms": "median latency",
     "latency_cv": "sample standard deviation of latency / its mean",
 }
+MEAN_FIGURES = tuple(figure for figure in COMPARED_FIGURES if figure != "latency_p50_ms")
 
 _BASELINE_RUN = (
     Column("baseline_version", "varchar", "Name of the version compared against."),
     Column("baseline_run_id", "varchar", "Its run."),
 )
-_DIFF_KEY = (*RUN_KEY, "baseline_version", "baseline_run_id")
+DIFF_KEY = (*RUN_KEY, "baseline_version", "baseline_run_id")
 
 
 def _effect(figure: str) -> tuple[Column, ...]:
@@ -42,7 +43,7 @@ def _effect(figure: str) -> tuple[Column, ...]:
 VERSION_DIFFS = Table(
     "version_diffs",
     "One row per candidate run and baseline run. A figure that could not be measured is NULL.",
-    _DIFF_KEY,
+    DIFF_KEY,
     (
         *RUN_COLUMNS,
         *_BASELINE_RUN,
@@ -51,7 +52,7 @@ VERSION_DIFFS = Table(
         Column("is_strict", "boolean", "Whether the verdict was made under `--strict`."),
         Column("reasons", "varchar[]", "Why the verdict is what it is, in words, gravest first."),
         Column("notes", "varchar[]", "What else a reader should know, such as limits exceeded within noise."),
-        Column("rules", "varchar", "JSON list of each rule's `rule`, `outcome`, `observed`, `limit` and `p_value`."),
+        Column("rules", "varchar", "JSON list of `{rule, outcome, message, observed, limit, p_value}`."),
         Column("change_p_value", "double", "Chance of so large a difference if nothing changed; NULL at one repeat."),
         Column("exact_match_t_p_value", "double", "Two-sided paired t-test on the cases' exact-match rates."),
         Column("edit_distance_wilcoxon_p_value", "double", "Two-sided Wilcoxon signed-rank test on edit distance."),
@@ -63,14 +64,15 @@ VERSION_DIFFS = Table(
         Column("format_regressed_cases", "integer", "Cases whose format pass rate fell by 50 points or more."),
         Column("format_improved_cases", "integer", "Cases whose format pass rate rose by 50 points or more."),
         Column("sampled_cases", "integer", "Cases whose distances come from a sample of their calls."),
-        *(column for figure in COMPARED_FIGURES for column in _effect(figure)),
+        *(column for figure in MEAN_FIGURES for column in _effect(figure)),
+        *(Column(f"{side}_latency_p50_ms", "double", f"The {side}'s median over all paired calls.") for side in SIDES),
     ),
 )
 
 CASE_DIFFS = Table(
     "case_diffs",
     "One row per candidate run, baseline run and case of either.",
-    (*_DIFF_KEY, "case_id"),
+    (*DIFF_KEY, "case_id"),
     (
         *RUN_COLUMNS,
         *_BASELINE_RUN,
