@@ -10,6 +10,7 @@ from det_pipeline.monitoring.ledger import Incident, Ledger
 from det_pipeline.monitoring.missed_nights import follow_start
 from det_pipeline.monitoring.run_alerts import follow_served_models, follow_thresholds, follow_validity
 from det_pipeline.project import Project
+from det_pipeline.store.folder import Store
 from det_pipeline.store.metric_tables import CHECK_RESULTS, RUN_METRICS
 from det_pipeline.store.parquet import read_derived
 from det_pipeline.store.run import Run, today, version_key
@@ -35,7 +36,7 @@ def follow_new_runs(project: Project, ledger: Ledger) -> None:
 
 
 def _take_new_runs(project: Project, ledger: Ledger) -> list[Run]:
-    """The settled runs that are new to the ledger, oldest first. A year of known manifests stays unread."""
+    """The scored runs that are new to the ledger, oldest first. A year of known manifests stays unread."""
     store, written = project.store, {}
     for folder in (store.root / "runs" / version_key(ledger.model_version)).glob("*"):
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -43,10 +44,10 @@ def _take_new_runs(project: Project, ledger: Ledger) -> list[Run]:
             if folder.name not in ledger.seen or ledger.seen[folder.name][0] != stamp:
                 written[folder.name] = stamp
     runs = sorted((store.run(ledger.model_version, run_id) for run_id in written), key=_order)
-    settled = {run.run_id for run in runs if run.is_finished and store.is_settled(run)}
+    scored = {run.run_id for run in runs if run.is_finished and _is_scored(store, run, written[run.run_id])}
     # Half of an import would announce incidents that the other half ends.
     is_importing = any(
-        run.source == "imported" and run.run_id not in settled and time.time() - written[run.run_id] / 1e9 < _IMPORT_S
+        run.source == "imported" and run.run_id not in scored and time.time() - written[run.run_id] / 1e9 < _IMPORT_S
         for run in runs
     )
 
@@ -54,11 +55,19 @@ def _take_new_runs(project: Project, ledger: Ledger) -> list[Run]:
     for run in runs:
         if run.kind == "full" and run.source == "sampled":
             follow_start(project, ledger, run)
-        if run.run_id in settled and not (is_importing and run.source == "imported"):
+        if run.run_id in scored and not (is_importing and run.source == "imported"):
             if run.run_id not in ledger.seen or ledger.seen[run.run_id][1] != run.snapshot_id:
                 new.append(run)
             ledger.seen[run.run_id] = written[run.run_id], run.snapshot_id
     return new
+
+
+def _is_scored(store: Store, run: Run, written_ns: int) -> bool:
+    figures = store.derived_folder(run) / f"{RUN_METRICS.name}.parquet"
+    if store.is_settled(run) or (figures.exists() and figures.stat().st_mtime_ns >= written_ns):
+        return True
+    # Calls that fail a data check never get figures.
+    return any(row["kind"] == "data" and row["passed"] is False for row in read_derived(store, run, CHECK_RESULTS))
 
 
 def _order(run: Run) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from det_pipeline.monitoring.drift_alerts import accept_drift
 from det_pipeline.monitoring.following import follow_new_runs
 from det_pipeline.monitoring.gate_alerts import follow_gate
 from det_pipeline.monitoring.ledger import Incident, Ledger, read_incidents, read_ledger, write_ledger
-from det_pipeline.monitoring.missed_nights import check_missed, is_monitored
+from det_pipeline.monitoring.missed_nights import check_missed, monitored_versions
 from det_pipeline.project import Project
 from det_pipeline.store.folder import Store
 from det_pipeline.store.run import now, today
@@ -34,7 +34,7 @@ def update_incidents(project: Project, versions: Iterable[str] | None = None) ->
 
     Monitored versions are always included, as nothing else would notice that one of them did not run.
     """
-    monitored = [name for name in project.versions if is_monitored(project, name)]
+    monitored = monitored_versions(project)
     for version in dict.fromkeys(project.version_names() if versions is None else [*versions, *monitored]):
         with editing(project.store, version) as ledger:
             follow_new_runs(project, ledger)
@@ -46,10 +46,9 @@ def update_incidents(project: Project, versions: Iterable[str] | None = None) ->
 
 def expect_nightly_runs(project: Project) -> None:
     """The daemon's schedule covers the monitored versions from now on."""
-    for version in project.versions:
-        if is_monitored(project, version):
-            with editing(project.store, version) as ledger:
-                ledger.scheduled_at = ledger.scheduled_at or now()
+    for version in monitored_versions(project):
+        with editing(project.store, version) as ledger:
+            ledger.scheduled_at = ledger.scheduled_at or now()
 
 
 def record_failure(project: Project, version: str, message: str) -> None:

@@ -9,14 +9,16 @@ from det_pipeline.store.run import Run
 HABIT_DAYS = 3
 
 
-def is_monitored(project: Project, version: str) -> bool:
-    return version in project.versions and project.versions[version].monitor
+def monitored_versions(project: Project) -> list[str]:
+    """The baseline first, so that the others have a run to be compared with."""
+    names = [name for name, version in project.versions.items() if version.monitor]
+    return sorted(names, key=lambda name: name != project.config.baseline)
 
 
 def check_missed(project: Project, ledger: Ledger, moment: datetime) -> None:
     """Open an incident if no run had started by `moment` although one was due."""
     hours = project.config.alerts.missed_after_hours
-    if hours is None or not is_monitored(project, ledger.model_version):
+    if hours is None or ledger.model_version not in monitored_versions(project):
         ledger.scheduled_at = None
         ledger.end("missed_run", moment.date(), "Nightly runs of this version are no longer expected.")
         return

@@ -30,7 +30,7 @@ def outputs(odd=0, answer="The answer to this question is", cases=5):
     return {f"c{case}": [f"{answer} {case}{n if n < odd else ''}" for n in range(REPEATS)] for case in range(cases)}
 
 
-def store_run(project, number, texts=None, version="prod", call=None, settle=True, hour=2, **manifest):
+def store_run(project, number, texts=None, version="prod", call=None, score=True, hour=2, **manifest):
     """An output of None is a failed call."""
     texts, store = texts or outputs(), project.store
     started_at = datetime.combine(day(number), time(hour), UTC)
@@ -53,8 +53,8 @@ def store_run(project, number, texts=None, version="prod", call=None, settle=Tru
     store.save_snapshot(snapshot)
     write_rows(store.calls_path(run), CALLS, [row | run.key_columns() | (call or {}) for row in rows])
     store.start_run(run, {case_id: len(own) for case_id, own in texts.items()})
-    score_run(project, run)
-    if settle:
+    if score:
+        score_run(project, run)
         store.settle(run)
     return run
 

@@ -1,6 +1,7 @@
 import shutil
 
 from det_pipeline.monitoring.incidents import record_failure
+from det_pipeline.scoring import score_run
 from det_pipeline.store.diff_tables import CASE_DIFFS, VERSION_DIFFS
 from det_pipeline.store.parquet import write_derived
 from tests.commands import det
@@ -47,9 +48,9 @@ def test_what_is_not_measured_ends_nothing(project):
 
 def test_imported_history_is_recorded_and_only_what_is_open_is_told(project, webhook):
     notify(project)
-    runs = [store_run(project, n, texts, settle=False) for n, texts in enumerate([FLAKY, outputs(), FLAKY, FLAKY])]
+    runs = [store_run(project, n, texts, score=False) for n, texts in enumerate([FLAKY, outputs(), FLAKY, FLAKY])]
     for run in runs:
-        project.store.settle(run)
+        score_run(project, run)
         # As a sensor would, in the middle of the import.
         notify(project)
     assert incidents(project, "threshold") == [(0, 1), (2, None)]
