@@ -42,6 +42,8 @@ def read_yaml(
         _keep_text(root, [tuple(text_path.split(".")) for text_path in text_paths], path)
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise too_deep(str(path)) from None
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
             f"{path}{line}: not valid YAML: {error.problem}. Indent with spaces, and put quotes around text that "

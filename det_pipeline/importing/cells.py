@@ -118,7 +118,7 @@ class TimeColumn:
     def _parse(self, text: str, where: str, day_first: bool) -> datetime:
         try:
             # A text without a year keeps this default's, and is refused below.
-            time = date_parser.parse(text, datetime.min, dayfirst=day_first, tzinfos=_known_zone)  # noqa: DTZ901
+            time = date_parser.parse(text, default=datetime.min, dayfirst=day_first, tzinfos=_known_zone)  # noqa: DTZ901
             if time.year > 1900:
                 return _utc(time)
         except (ValueError, OverflowError):

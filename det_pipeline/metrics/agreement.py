@@ -13,8 +13,6 @@ from det_pipeline.metrics.models import Models
 from det_pipeline.suite.case import Case
 
 MAX_PAIRS_PER_CASE = 5_000
-# Outputs that differ never score a perfect 1, even where the model reads them alike.
-_NEARLY_ONE = 1 - 1e-6
 
 
 class _Pairs(NamedTuple):
@@ -51,7 +49,7 @@ def agreement_figures(cases: Sequence[Case], tallies: Sequence[Counter[str]], mo
         row["edit_distance"] = float(pairs.weights @ distances[span])
         row["sampled_pairs"] = len(pairs.left) if pairs.is_sample else None
         if vectors is not None:
-            cosines = np.minimum(np.einsum("ij,ij->i", vectors[left[span]], vectors[right[span]]), _NEARLY_ONE)
+            cosines = np.minimum(np.einsum("ij,ij->i", vectors[left[span]], vectors[right[span]]), 1.0)
             row["semantic_similarity"] = 1 - float(pairs.weights @ (1 - cosines))
             apart = float(pairs.weights @ (cosines < cases[index].similarity_limit))
             row["semantic_equivalence_rate"] = max(0.0, round(1 - apart, 12))
