@@ -74,6 +74,7 @@ CALLS = Table(
         Column("ttft_ms", "double", "Time to the first token of any kind, when streaming."),
         Column("first_answer_ms", "double", "Time to the first text of the answer, when streaming."),
         Column("in_flight", "integer", "Calls of this process under way when this one was sent, itself included."),
+        Column("client_lag_ms", "double", "How late the client itself was running when the reply ended."),
         Column("input_tokens", "bigint", "Input tokens, cached ones included; NULL when not reported."),
         Column("output_tokens", "bigint", "Output tokens, reasoning included."),
         Column("cached_tokens", "bigint", "Input tokens read from the provider's prompt cache."),
