@@ -14,6 +14,7 @@ from det_pipeline.comparison.distances import Distances
 from det_pipeline.comparison.shape import is_bare_json, shape_contrast
 from det_pipeline.comparison.shuffles import TOLERANCE, Shuffler
 from det_pipeline.metrics.assessment import Assessment
+from det_pipeline.metrics.behaviour import buried_less_bare_answers, is_matched_whole
 from det_pipeline.metrics.replies import CaseCalls, Output
 from det_pipeline.suite.case import Case
 
@@ -71,6 +72,8 @@ class CaseDiff:
     figures: dict[str, Any] = field(default_factory=dict)
     # Whether the candidate fails here so much more often that its failures may hide the worst outputs.
     is_shunned: bool = False
+    # The baseline's calls that wrap their answer in other text, less those that give it bare.
+    buried_answers: int = 0
 
 
 def rate_contrasts(
@@ -96,6 +99,9 @@ def rate_contrasts(
         declared_format(None) if has_format else shape_contrast(before.outputs, after.outputs, shuffler)
     )
     _record(diff, contrasts)
+    diff.buried_answers = buried_less_bare_answers(diff.case, before.outputs, assessed)
+    if "accuracy" in contrasts and not is_matched_whole(diff.case):
+        contrasts["extracted_accuracy"] = contrasts["accuracy"]
     diff.is_shunned = bool(before.outputs) and _is_shunned(before, after)
     if diff.is_shunned:
         left, right = before.with_failures("baseline"), after.with_failures("candidate")

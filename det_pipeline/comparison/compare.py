@@ -18,6 +18,7 @@ from det_pipeline.comparison.shuffles import Shuffler
 from det_pipeline.config.gate import GateLimits
 from det_pipeline.config.thresholds import Limits
 from det_pipeline.metrics.assessment import assess_outputs
+from det_pipeline.metrics.behaviour import is_matched_whole
 from det_pipeline.metrics.models import Models
 from det_pipeline.metrics.replies import Output, RunCalls
 from det_pipeline.suite.case import Case
@@ -55,7 +56,9 @@ def compare_calls(
                 critical += critical_findings(diff.case.id, contrasts, limits)
             repeated_calls += size if size > 1 else 0
     change_p_value = change_test.p_value()
+    unmatched = _drop_unmatchable_accuracy(paired, tallies)
     findings = [
+        *unmatched,
         *reviews.validity_findings(baseline, candidate, diffs),
         *_with_format_cause(list(suite_findings(tallies, limits)), paired),
         *critical,
@@ -111,6 +114,18 @@ def _contrast(
         own = distances.get(diff.case.id)
         contrasts["drifted"] = drift_contrast(diff, before, after, own, is_semantic, shuffler, change_test)
         yield diff, contrasts, min(before.texts.total(), after.texts.total())
+
+
+def _drop_unmatchable_accuracy(paired: Sequence[CaseDiff], tallies: dict[str, Tally]) -> list[Finding]:
+    """A wordy baseline scores nothing against a bare `expected`, and any candidate would look as good or better."""
+    if sum(diff.buried_answers for diff in paired) <= 0:
+        return []
+    tallies["accuracy"] = tallies["extracted_accuracy"]
+    for diff in paired:
+        if is_matched_whole(diff.case):
+            diff.figures.update(baseline_accuracy=None, candidate_accuracy=None)
+    message = "Accuracy is not measured where outputs hold more than the bare answer. Set an `answer_pattern`."
+    return [Finding("behaviour", "not_measured", message, figure="accuracy")]
 
 
 def _with_format_cause(findings: list[Finding], paired: Sequence[CaseDiff]) -> list[Finding]:

@@ -24,10 +24,16 @@ class Finding:
     observed: float | None = None
     limit: float | None = None
     p_value: float | None = None
+    # Which of the rule's figures, where it has several.
+    figure: str | None = None
 
     def __str__(self) -> str:
+        return f"{self.rule}: {self.text}"
+
+    @property
+    def text(self) -> str:
         named = ", ".join(one_line(case_id) for case_id in self.case_ids[:NAMED_CASES])
-        return f"{self.rule}: {self.message}" + (f" Cases: {named}{self.more_cases}." if named else "")
+        return self.message + (f" Cases: {named}{self.more_cases}." if named else "")
 
     @property
     def more_cases(self) -> str:

@@ -1,15 +1,15 @@
 """The result of a comparison, as notebooks, tables and the gate read it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from det_pipeline.comparison.case_diff import CaseDiff
 from det_pipeline.comparison.case_rows import case_row
 from det_pipeline.comparison.effects import effect_figures
-from det_pipeline.comparison.findings import FAILING, Finding, points, verdict_of
+from det_pipeline.comparison.findings import FAILING, Finding, gravest_first, points, verdict_of
 from det_pipeline.store.diff_tables import CASE_DIFFS, DIFF_KEY, VERSION_DIFFS
 
 if TYPE_CHECKING:
@@ -53,6 +53,9 @@ class Comparison:
         """The cases that the findings name, gravest first."""
         return list(dict.fromkeys(case_id for finding in self.findings for case_id in finding.case_ids))
 
+    def with_findings(self, findings: Iterable[Finding]) -> "Comparison":
+        return replace(self, findings=gravest_first([*self.findings, *findings]))
+
     def case_rows(self) -> Iterator[dict[str, Any]]:
         return map(case_row, self.diffs)
 
@@ -72,10 +75,7 @@ class Comparison:
             flags = [diff.figures[flag] for diff in paired if diff.figures.get(flag) is not None]
             return sum(flags) if flags else None
 
-        rules = [
-            {name: getattr(finding, name) for name in ("rule", "outcome", "message", "observed", "limit", "p_value")}
-            for finding in self.findings
-        ]
+        rules = [{name: value for name, value in vars(rule).items() if name != "case_ids"} for rule in self.findings]
         return {
             **{name: None for name in VERSION_DIFFS.column_names if name not in (*DIFF_KEY, "baseline_day")},
             "verdict": self.verdict,

@@ -49,7 +49,7 @@ def suite_findings(tallies: Mapping[str, Tally], limits: GateLimits) -> Iterator
             continue
         if not tally.cases:
             if rule.figure in _UNMEASURED:
-                yield Finding(rule.name, "not_measured", _UNMEASURED[rule.figure], limit=limit)
+                yield Finding(rule.name, "not_measured", _UNMEASURED[rule.figure], limit=limit, figure=rule.figure)
         elif rule.figure != "declared_format_pass_rate" or tally.cases < tallies["format_pass_rate"].cases:
             yield _judge(rule, tally, limit, limits)
 
@@ -92,4 +92,4 @@ def _judge(rule: Rule, tally: Tally, limit: float, limits: GateLimits, is_critic
     worse = sorted((-rule.direction * delta, case_id) for case_id, delta in tally.moved.items())
     case_ids = [case_id for rank, case_id in worse if rank < 0] if outcome != "pass" else []
     name = "critical" if is_critical else rule.name
-    return Finding(name, outcome, f"{what}{evidence}).{remark}", case_ids, worsening + 0.0, limit, p)
+    return Finding(name, outcome, f"{what}{evidence}).{remark}", case_ids, worsening + 0.0, limit, p, rule.figure)

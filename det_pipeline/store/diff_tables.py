@@ -52,7 +52,7 @@ VERSION_DIFFS = Table(
         Column("is_strict", "boolean", "Whether the verdict was made under `--strict`."),
         Column("reasons", "varchar[]", "Why the verdict is what it is, in words, gravest first."),
         Column("notes", "varchar[]", "What else a reader should know, such as limits exceeded within noise."),
-        Column("rules", "varchar", "JSON list of `{rule, outcome, message, observed, limit, p_value}`."),
+        Column("rules", "varchar", "JSON list of `{rule, outcome, message, observed, limit, p_value, figure}`."),
         Column("change_p_value", "double", "Chance of so large a difference if nothing changed; NULL at one repeat."),
         Column("exact_match_t_p_value", "double", "Two-sided paired t-test on the cases' exact-match rates."),
         Column("edit_distance_wilcoxon_p_value", "double", "Two-sided Wilcoxon signed-rank test on edit distance."),
