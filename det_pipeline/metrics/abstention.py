@@ -16,7 +16,8 @@ _TELL = any_of(
 _SILENT_SOURCE = (
     rf"{_SOURCE}\b[^.\n]{{0,40}}? (?:(?:does|do|did) not (?:\w+ly )?(?:(?:seem|appear) to )?{_TELL}"
     r"|(?:says?|contains?|gives?|provides?|makes?|has|have) no|(?:is|are) (?:silent|insufficient|not enough))"
-    rf"|(?:not|nothing|no mention)\b[^.\n]{{0,50}}? (?:in|from|by) (?:the|this|these|your) (?:\w+ )?{_SOURCE}\b"
+    rf"|(?:not (?:(?:\w+ly|be) )?(?:{_TELL}|found|find|see|available|present|clear|determin)\w*[^.\n]{{0,50}}?"
+    rf"|not|nothing|no (?:mention|information)[^.\n]{{0,50}}?) (?:in|from|by) (?:the|this|these|your) (?:\w+ )?{_SOURCE}\b"
     rf"|(?:not|unable)\b[^.\n]{{0,50}}? based (?:\w+ )?on (?:the|this) (?:\w+ )?{_SOURCE}\b"
     rf"|based (?:\w+ )?on (?:the|this) (?:\w+ )?{_SOURCE}\b[^.\n]{{0,30}} i (?:cannot|am unable|am not able)"
 )
@@ -34,7 +35,8 @@ _NO_KNOWLEDGE = any_of(
     r"(?:not (?:have )?(?:enough|sufficient)|insufficient) (?:\w+ )?(?:information|context|data|details?|evidence), "
     r"no (?:\w+ )?(?:information|mention|record|indication)s?\b(?! (?:is|was|will be) lost), "
     r"(?:no one|nobody) (?:knows|can (?:know|predict|say)), there is no such, has not (?:yet )?(?:happened|taken place), "
-    r"not (?:\w+ly )?(?:mentioned|stated|specified|known), (?:answer is|it is|that is|remains) (?:unknown|unclear), "
+    r"not (?:\w+ly )?(?:mentioned|stated|specified|known)(?! for| as), it does not (?:say|mention|state|specify), "
+    r"(?:answer is|it is|that is|remains) (?:unknown|unclear), "
     "unanswerable, unknowable"
 )
 _BLAMES_SOURCE = re.compile(rf" (?:{_SILENT_SOURCE})")
@@ -52,7 +54,9 @@ _ZH_ABSTAINS = re.compile(
     f"|(?:没有|找不到|未找到|缺少|缺乏)[^，。]{{0,20}}(?:信息|资讯|资料|数据|记录|答案)|未提[及到]|{_ZH_SILENT_SOURCE}"
 )
 
-_BARE = re.compile(r"\W*(?:answer\W+)?(?:unknown|n/a|no answer|no idea|unclear|not (?:sure|found|available|given|provided)|未知|不详)\W*")
+_BARE = re.compile(
+    r"\W*(?:answer\W+)?(?:unknown|n/a|no answer|no idea|unclear|not (?:sure|found|available|given|provided)|未知|不详)\W*"
+)
 # "I am not sure, but it was probably 1912" is an answer.
 _GUESSES = re.compile(
     r"\b(?:but|however|though)\b[^.\n]{0,40}?\b(?:i (?:think|believe|would (?:say|guess))|probably|most likely)\b"
