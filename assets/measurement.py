@@ -9,6 +9,7 @@ from det_pipeline.assets.metadata import check_result, outcome_metadata
 from det_pipeline.assets.partitions import PARTITIONS, version_and_day
 from det_pipeline.assets.resources import RESOURCE_KEY, Invocation
 from det_pipeline.monitoring.checks_data import check_calls
+from det_pipeline.monitoring.landing import backfill
 from det_pipeline.outcome import Outcome
 from det_pipeline.project import Project
 from det_pipeline.steps import diff_day, finished_runs, run_in_focus, sample_run, score_day
@@ -47,6 +48,8 @@ def suite_snapshot(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
 class SamplingChoice(dg.Config):
     sample: bool = True
     smoke: bool = False
+    # Also diff against the baseline's runs of so many days, as `det-pipeline backfill` does.
+    backfill_days: int | None = None
 
 
 @dg.asset(
@@ -65,7 +68,12 @@ def raw_calls(context: dg.AssetExecutionContext, config: SamplingChoice) -> dg.M
     # A command or a retry may finish a run that began before midnight. Nothing starts one on a past day.
     is_retry = context.run.parent_run_id is not None and project.store.unsettled_runs(version, day)
     if config.sample and version in project.versions and (day == today() or invocation.is_command or is_retry):
-        invocation.sampled.append(sample_run(project(project, version, config.smoke), day, invocation.progress))
+        if config.backfill_days is None:
+            invocation.sampled.append(
+                sample_run(project, project.request(version, config.smoke), day, invocation.progress)
+            )
+        else:
+            backfill(project, version, config.backfill_days)
     run = run_in_focus(project, version, day)
     result = check_result("calls_are_sound", check_calls(project.store, run) if run else [])
     _wrap_up_if_stopped(invocation, project, version, day, result)

@@ -1,6 +1,6 @@
 """The nightly run, and the daily and weekly reports."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
@@ -25,13 +25,17 @@ _UNDER_WAY = [
 ]
 
 
-def sampling_requests(instance: dg.DagsterInstance, versions: Mapping[str, str | None]) -> Iterator[dg.RunRequest]:
-    """Today's partition of each version, with its run key, unless one is waiting to be sampled or being sampled."""
-    register_versions(instance, versions)
+def sampling_requests(
+    instance: dg.DagsterInstance, run_keys: Mapping[str, str], run_config: Mapping[str, Any] | None = None
+) -> list[dg.RunRequest]:
+    """Today's partition of each version in `run_keys`, unless the version is already queued or being sampled."""
+    register_versions(instance, run_keys)
     busy = {run.tags.get(VERSION_TAG) for run in instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY))}
-    for version, run_key in versions.items():
-        if (key := version_key(version)) not in busy:
-            yield dg.RunRequest(run_key, partition_key=partition_key(version, today()), tags={VERSION_TAG: key})
+    return [
+        dg.RunRequest(run_key, run_config, {VERSION_TAG: key}, partition_key=partition_key(version, today()))
+        for version, run_key in run_keys.items()
+        if (key := version_key(version)) not in busy
+    ]
 
 
 def build_schedules(project: Project, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefinition]:
@@ -48,7 +52,7 @@ def build_schedules(project: Project, jobs: Mapping[str, Any]) -> list[dg.Schedu
             for version in monitored_versions(project):
                 record_failure(project, version, str(error))
             raise
-        return list(sampling_requests(context.instance, {name: name for name in monitored_versions(current)}))
+        return sampling_requests(context.instance, {name: name for name in monitored_versions(current)})
 
     report = {"job": jobs["report"], **running}
     schedules = [nightly_run, dg.ScheduleDefinition("daily_report", cron_schedule=cron_at(times.report_time), **report)]

@@ -22,7 +22,7 @@ _RUNNING = dg.DefaultSensorStatus.RUNNING
 def build_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.SensorDefinition]:
     intervals = project.config.schedule
 
-    @dg.sensor(job=jobs["backfill"], minimum_interval_seconds=intervals.poll_interval_s, default_status=_RUNNING)
+    @dg.sensor(job=jobs["measure"], minimum_interval_seconds=intervals.poll_interval_s, default_status=_RUNNING)
     def version_landed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest]:
         """Registers a new version's partition and backfills it."""
         current = Project.load(project.locator)
@@ -31,7 +31,8 @@ def build_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.SensorDe
         keys = {
             name: content_hash([name, current.version(name).model_dump_json()]) for name in landed_versions(current)
         }
-        return list(sampling_requests(context.instance, keys))
+        backfill = {"ops": {"raw_calls": {"config": {"backfill_days": current.config.schedule.backfill_days}}}}
+        return sampling_requests(context.instance, keys, backfill)
 
     @dg.sensor(minimum_interval_seconds=intervals.watch_interval_s, default_status=_RUNNING)
     def model_listed(context: dg.SensorEvaluationContext) -> dg.SkipReason:

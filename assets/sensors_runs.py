@@ -53,14 +53,14 @@ def build_run_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.Sens
         "minimum_interval_seconds": project.config.schedule.poll_interval_s,
         "default_status": dg.DefaultSensorStatus.RUNNING,
     }
-    sampling_jobs = [jobs["measure"], jobs["backfill"]]
+    measure = jobs["measure"]
 
     @dg.sensor(**running)
     def run_died(context: dg.SensorEvaluationContext) -> None:
         """Fails the runs whose process is gone, so that Dagster retries them."""
         close_dead_runs(context.instance, project.store)
 
-    @dg.run_failure_sensor(monitored_jobs=sampling_jobs, **running)
+    @dg.run_failure_sensor(monitored_jobs=[measure], **running)
     def run_failed(context: dg.RunFailureSensorContext) -> None:
         """Opens an incident for a run that will not be retried. A failed check has its own."""
         errors = [event.step_failure_data.error for event in context.get_step_failure_events()]
@@ -75,7 +75,7 @@ def build_run_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.Sens
             record_failure(current, version, " ".join(causes) or context.failure_event.message or "The run failed.")
 
     @dg.run_status_sensor(
-        run_status=dg.DagsterRunStatus.SUCCESS, monitored_jobs=sampling_jobs, request_jobs=sampling_jobs, **running
+        run_status=dg.DagsterRunStatus.SUCCESS, monitored_jobs=[measure], request_job=measure, **running
     )
     def run_missed_its_day(context: dg.RunStatusSensorContext) -> list[dg.RunRequest]:
         """A run that waited in the queue past midnight UTC sampled nothing, so today's partition takes its place."""
@@ -87,8 +87,7 @@ def build_run_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.Sens
         ):
             return []
         version = Project.load(project.locator).version_of_key(run.tags[VERSION_TAG])
-        requests = sampling_requests(context.instance, {version: run.run_id})
-        return [request.with_replaced_attrs(job_name=run.job_name) for request in requests]
+        return sampling_requests(context.instance, {version: run.run_id}, run.run_config)
 
     @dg.run_status_sensor(run_status=dg.DagsterRunStatus.SUCCESS, monitored_jobs=[jobs["report"]], **running)
     def weekly_digest(context: dg.RunStatusSensorContext) -> None:

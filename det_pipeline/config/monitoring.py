@@ -49,6 +49,7 @@ class Schedule(Strict):
     report_time: TimeOfDay = "08:00"
     # None sends no digest.
     digest_day: Weekday | None = "monday"
+    backfill_days: int = Field(7, ge=0, le=36_500)
     poll_interval_s: int = Field(30, ge=1)
     watch_interval_s: int = Field(600, ge=1)
 

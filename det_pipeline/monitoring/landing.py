@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from pydantic import Field
 
+from det_pipeline.comparison.backfill import baseline_runs, sample_backfill
 from det_pipeline.config.monitoring import Watch
 from det_pipeline.errors import PipelineError
 from det_pipeline.monitoring.incidents import editing
@@ -51,6 +52,11 @@ def landed_versions(project: Project) -> list[str]:
     ]
 
 
+def backfill(project: Project, version: str, days: int) -> None:
+    baseline = project.config.baseline
+    sample_backfill(project, version, baseline_runs(project, None if baseline == version else baseline, days), None)
+
+
 def watch_models(project: Project) -> list[str]:
     """Announce the new models that match a watch, and register those that may be sampled. Returns warnings."""
     by_endpoint: dict[str, list[Watch]] = {}
@@ -63,7 +69,7 @@ def watch_models(project: Project) -> list[str]:
         try:
             models = list_models(project.version(watches[0].like))
         except PipelineError as error:
-            warnings.append(f"Could not list the models of '{watches[0].like}': {error}")
+            warnings.append(str(error))
             continue
         if not models:
             continue

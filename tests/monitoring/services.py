@@ -1,6 +1,7 @@
 """Real PostgreSQL, Redis, Dagster daemons and Celery workers, each on loopback and stopped with its test."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -38,7 +39,8 @@ def running(arguments, log, stop_signal=signal.SIGTERM, **options):
         with suppress(subprocess.TimeoutExpired):
             process.wait(15)
         kill(process)
-        print(f"--- {log.name}\n{log.read_text()[-6000:]}")
+        lines = [line for line in log.read_text().splitlines() if not re.search("DEBUG|Sensor.*INFO", line)]
+        print(f"--- {log.name}", *lines[-60:], sep="\n")
 
 
 def kill(process):
