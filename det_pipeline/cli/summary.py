@@ -1,10 +1,12 @@
 """The closing tables of `run`, `import` and `rescore`."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 from det_pipeline.cli.terminal import print_json, print_table, say
 from det_pipeline.escaping import one_line
+from det_pipeline.numbers import spelt
 from det_pipeline.outcome import Outcome
 
 _MOST_ROWS = 20
@@ -47,7 +49,7 @@ def _as_json(outcome: Outcome) -> dict[str, Any]:
 
 
 def _figure(figures: dict[str, Any], name: str) -> str:
-    return "-" if figures.get(name) is None else _COLUMNS[name][1].format(figures[name])
+    return spelt(figures.get(name), _COLUMNS[name][1])
 
 
 def _print_runs(outcomes: Sequence[Outcome]) -> None:
@@ -103,6 +105,9 @@ def _print_details(outcome: Outcome) -> None:
 
 
 def _values(field: dict[str, Any]) -> str:
-    counted = zip(field["top_values"][:2], field["top_value_counts"], strict=False)
+    """The two most common, from just before where they differ."""
+    values = field["top_values"][:2]
+    start = max(0, len(os.path.commonprefix(values)) - 8) if values[1:] and max(map(len, values)) > 24 else 0
+    shown = (("…" if start else "") + one_line(value[start:], 24) for value in values)
     more = f", {field['distinct_values'] - 2} more" if field["distinct_values"] > 2 else ""
-    return ", ".join(f"{one_line(value, 24)} x{count}" for value, count in counted) + more
+    return ", ".join(f"{text} x{count}" for text, count in zip(shown, field["top_value_counts"], strict=False)) + more

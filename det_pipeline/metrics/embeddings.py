@@ -5,6 +5,7 @@ its sentences' vectors, weighted by length, and a sentence longer than the windo
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from det_pipeline.metrics.loading import load_model
 from det_pipeline.metrics.sentences import sentences
 
 # Batches of like length waste no work on padding, and of this size stay in the processor's cache.
-_TOKENS_PER_BATCH = {"cpu": 1024}
+_TOKENS_PER_CPU_BATCH = 768
 _TOKENS_PER_GPU_BATCH = 16_384
 _SENTENCES_PER_SAVE = 8192
 
@@ -48,11 +49,30 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _encode(model: Any, texts: list[str]) -> np.ndarray:
+    import torch
+
     owners, windows, sizes = zip(*_windows(model, texts), strict=True)
+    is_cpu = model.device.type == "cpu"
+    batches = list(_batches(sizes, _TOKENS_PER_CPU_BATCH if is_cpu else _TOKENS_PER_GPU_BATCH))
+
+    def read(features: dict[str, Any]) -> np.ndarray:
+        on_device = {
+            name: value.to(model.device) if torch.is_tensor(value) else value for name, value in features.items()
+        }
+        with torch.inference_mode():
+            return model(on_device)["sentence_embedding"].float().cpu().numpy()
+
+    model.eval()
     vectors = np.zeros((len(texts), model.get_embedding_dimension()))
-    for batch in _batches(sizes, _TOKENS_PER_BATCH.get(model.device.type, _TOKENS_PER_GPU_BATCH)):
-        encoded = model.encode([windows[i] for i in batch], batch_size=len(batch), show_progress_bar=False)
-        np.add.at(vectors, [owners[i] for i in batch], _unit(encoded) * [[sizes[i]] for i in batch])
+    # A batch to each core beats all cores on one small batch, where they spin waiting for the slowest.
+    cores = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(cores if is_cpu else 1, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            results = pool.map(read, (model.preprocess([windows[i] for i in batch]) for batch in batches))
+            for batch, encoded in zip(batches, results, strict=True):
+                np.add.at(vectors, [owners[i] for i in batch], _unit(encoded) * [[sizes[i]] for i in batch])
+    finally:
+        torch.set_num_threads(cores)
     return _unit(vectors).astype(np.float32)
 
 

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from det_pipeline.store.metric_tables import CASE_FIGURES, CASE_METRICS
 from det_pipeline.store.parquet import Row, to_arrow
-from det_pipeline.store.queries import packaged_sql
+from det_pipeline.store.queries import packaged_sql, rows
 
 _SHARES = frozenset(figure.name for figure in CASE_FIGURES if figure.name.endswith("_rate")) | {"accuracy"}
 
@@ -19,10 +19,8 @@ def roll_up(case_rows: Sequence[Row]) -> tuple[Row, list[Row]]:
     # One thread, so that sums are taken in one order and come out the same to the last bit.
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.register("case_metrics", to_arrow(CASE_METRICS, case_rows))
-        result = connection.execute(packaged_sql("roll_up"))
-        names = [column[0] for column in result.description]
-        rows = [_with_intervals(dict(zip(names, row, strict=True))) for row in result.fetchall()]
-    return rows[0], rows[1:]
+        whole, *categories = map(_with_intervals, rows(connection, packaged_sql("roll_up")))
+    return whole, categories
 
 
 def _with_intervals(row: dict[str, Any]) -> Row:

@@ -1,6 +1,10 @@
-"""The SQL that ships with the package."""
+"""Running SQL, and the SQL that ships with the package."""
 
 from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 
 def packaged_sql(name: str) -> str:
@@ -10,3 +14,7 @@ def packaged_sql(name: str) -> str:
 def quoted(text: str) -> str:
     """A string literal, for the statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def rows(connection: "DuckDBPyConnection", query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    return connection.sql(query, params=parameters).to_arrow_table().to_pylist()
