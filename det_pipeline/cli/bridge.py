@@ -45,7 +45,7 @@ class Pipeline:
 
     def sample(self, version: str, smoke: bool = False) -> Run:
         """Sample a version, or finish its waiting run; then score and diff it."""
-        day = day_to_sample(self.project(self.project, version, smoke))
+        day = day_to_sample(self.project, self.project.request(version, smoke))
         with terminal_progress() as self.invocation.progress:
             self.materialise(("suite_snapshot", *SCORING), (version, day), {"raw_calls": {"smoke": smoke}})
         return self.invocation.sampled[-1]
