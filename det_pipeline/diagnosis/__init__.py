@@ -1,1 +1,1 @@
-"""Finding the cause of variation."""
+"""Finding why a version's outputs or latency vary."""

@@ -1,0 +1,92 @@
+"""Plain random variation must rarely be given a cause, and a cause must not be given two names."""
+
+import random
+
+from det_pipeline.diagnosis.calls import Call, in_order, varying_cases
+from det_pipeline.diagnosis.experiment import judge_load
+from det_pipeline.diagnosis.finding import Finding
+from det_pipeline.diagnosis.latency_causes import latency_causes
+from det_pipeline.diagnosis.output_causes import recorded_causes
+from det_pipeline.diagnosis.text_causes import text_causes
+
+
+def random_calls(seed, cases=6, repeats=10):
+    """Every label varies, and none has anything to do with output or latency."""
+    chance = random.Random(seed)
+    return in_order(
+        Call(
+            f"c{case}",
+            chance.choices(["usual", "another one", "a third answer"], [6, 3, 1])[0],
+            repeat,
+            started_s=repeat * cases + case,
+            latency_ms=200 * chance.lognormvariate(0, 0.5),
+            is_cache_hit=chance.random() < 0.5,
+            served_model=chance.choice("ab"),
+            fingerprint=chance.choice("abc"),
+            upstream=chance.choice("ab"),
+        )
+        for repeat in range(repeats)
+        for case in range(cases)
+    )
+
+
+def named(calls):
+    varying = varying_cases(calls)
+    results = [*recorded_causes(varying), *text_causes(varying), *latency_causes(calls)]
+    return [result for result in results if isinstance(result, Finding)]
+
+
+def test_random_variation_is_rarely_given_a_cause():
+    assert sum(bool(named(random_calls(seed, cases=4))) for seed in range(15)) <= 1
+
+
+def test_random_variation_is_rarely_blamed_on_load():
+    def side(seed):
+        return [Call(call.case_id, call.text) for call in random_calls(seed, cases=3)]
+
+    assert sum(isinstance(judge_load(side(seed), side(-seed)), Finding) for seed in range(1, 21)) <= 1
+
+
+def test_labels_that_change_together_make_one_finding():
+    calls = random_calls(0)
+    for call in calls:
+        call.text = call.fingerprint = call.served_model
+
+    (finding,) = named(calls)
+
+    assert finding.cause == "served_model"
+    assert "also differ in fingerprint" in finding.evidence
+
+
+def test_two_causes_are_both_named():
+    calls = random_calls(0, cases=12)
+    for call in calls:
+        call.text = call.served_model + call.upstream
+
+    assert {finding.cause for finding in named(calls)} == {"served_model", "upstream"}
+
+
+def test_outputs_that_fork_before_they_are_cut_off_are_not_blamed_on_the_limit():
+    calls = random_calls(0)
+    for call in calls:
+        call.is_cut_off = True
+
+    assert named(calls) == []
+
+
+def test_one_very_slow_first_call_is_a_cold_start_and_a_later_one_is_not():
+    def causes(slow_place):
+        calls = random_calls(0)
+        calls[slow_place].latency_ms = 20_000
+        return [finding.cause for finding in named(calls)]
+
+    assert (causes(0), causes(30)) == (["cold_start"], [])
+
+
+def test_peaks_between_short_and_long_cases_are_tied_to_length():
+    calls = random_calls(0, cases=12)
+    for call in calls:
+        call.output_tokens = 500 if call.case_id < "c4" else 20
+        call.latency_ms = 10 * call.output_tokens + call.latency_ms / 20
+
+    assert [finding.cause for finding in named(calls)] == ["output_length"]
