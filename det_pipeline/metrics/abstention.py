@@ -16,8 +16,9 @@ _TELL = any_of(
 _SILENT_SOURCE = (
     rf"{_SOURCE}\b[^.\n]{{0,40}}? (?:(?:does|do|did) not (?:\w+ly )?(?:(?:seem|appear) to )?{_TELL}"
     r"|(?:says?|contains?|gives?|provides?|makes?|has|have) no|(?:is|are) (?:silent|insufficient|not enough))"
-    rf"|(?:not (?:(?:\w+ly|be) )?(?:{_TELL}|found|find|see|available|present|clear|determin)\w*[^.\n]{{0,50}}?"
-    rf"|not|nothing|no (?:mention|information)[^.\n]{{0,50}}?) (?:in|from|by) (?:the|this|these|your) (?:\w+ )?{_SOURCE}\b"
+    rf"|(?:not (?:(?:\w+ly|be) )?(?:{_TELL}|found|find|see|available|present|clear|determin)"
+    rf"\w*[^.\n]{{0,50}}?|not|nothing|no (?:mention|information)[^.\n]{{0,50}}?)"
+    rf" (?:in|from|by) (?:the|this|these|your) (?:\w+ )?{_SOURCE}\b"
     rf"|(?:not|unable)\b[^.\n]{{0,50}}? based (?:\w+ )?on (?:the|this) (?:\w+ )?{_SOURCE}\b"
     rf"|based (?:\w+ )?on (?:the|this) (?:\w+ )?{_SOURCE}\b[^.\n]{{0,30}} i (?:cannot|am unable|am not able)"
 )
@@ -29,12 +30,15 @@ _NO_KNOWLEDGE = any_of(
     r"i (?:\w+ly )?do not (?:\w+ly )?(?:know|recall|remember|recogni[sz]e), "
     r"i am (?:not (?:\w+ly |quite )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware), "
     rf"i (?:cannot|could not|(?:am|was) (?:unable|not able) to) (?:\w+ly )?{_KNOW}\b(?! enough), "
-    r"(?:do not have|have no|lack) [^.\n]{0,30}?(?:information|idea|knowledge|data|access|details|records?|way|answer), "
+    r"(?:do not have|have no|lack) [^.\n]{0,30}?"
+    r"(?:information|idea|knowledge|data|access|details|records?|way|answer), "
     r"cannot be (?:\w+ly )?(?:determined|answered|known|inferred|established|verified|predicted|found), "
-    rf"(?:impossible|not possible|no way|unable) (?:for me )?(?:to|of) (?:\w+ly )?{_KNOW}, cannot (?:determine|tell)\b, "
+    rf"(?:impossible|not possible|no way|unable) (?:for me )?(?:to|of) (?:\w+ly )?{_KNOW}, "
+    r"cannot (?:determine|tell)\b, "
     r"(?:not (?:have )?(?:enough|sufficient)|insufficient) (?:\w+ )?(?:information|context|data|details?|evidence), "
     r"no (?:\w+ )?(?:information|mention|record|indication)s?\b(?! (?:is|was|will be) lost), "
-    r"(?:no one|nobody) (?:knows|can (?:know|predict|say)), there is no such, has not (?:yet )?(?:happened|taken place), "
+    r"(?:no one|nobody) (?:knows|can (?:know|predict|say)), there is no such, "
+    r"has not (?:yet )?(?:happened|taken place), "
     r"not (?:\w+ly )?(?:mentioned|stated|specified|known)(?! for| as), it does not (?:say|mention|state|specify), "
     r"(?:answer is|it is|that is|remains) (?:unknown|unclear), "
     "unanswerable, unknowable"
@@ -44,7 +48,8 @@ _ABSTAINS = re.compile(rf" (?:{_NO_KNOWLEDGE}|{_SILENT_SOURCE})")
 
 _ZH_SOURCE = "(?:上下文|文中|原文|文本|文章|文档|文件|材料|资料|段落|信息|资讯|内容)"
 _ZH_SILENT_SOURCE = (
-    f"{_ZH_SOURCE}[^。，]{{0,6}}(?:没有?|未|不)(?:明确|直接|具体)?(?:提[及到供]|说明?|包[含括]|给出|涉及|记载|交代|显示|相关|关于|足)"
+    f"{_ZH_SOURCE}[^。，]{{0,6}}(?:没有?|未|不)(?:明确|直接|具体)?"
+    "(?:提[及到供]|说明?|包[含括]|给出|涉及|记载|交代|显示|相关|关于|足)"
     f"|根据[^。，]{{0,10}}{_ZH_SOURCE}[，,]?我?(?:无法|不能)"
 )
 _ZH_BLAMES_SOURCE = re.compile(_ZH_SILENT_SOURCE)
@@ -55,7 +60,8 @@ _ZH_ABSTAINS = re.compile(
 )
 
 _BARE = re.compile(
-    r"\W*(?:answer\W+)?(?:unknown|n/a|no answer|no idea|unclear|not (?:sure|found|available|given|provided)|未知|不详)\W*"
+    r"\W*(?:answer\W+)?(?:unknown|n/a|no answer|no idea|unclear"
+    r"|not (?:sure|found|available|given|provided)|未知|不详)\W*"
 )
 # "I am not sure, but it was probably 1912" is an answer.
 _GUESSES = re.compile(

@@ -1,4 +1,4 @@
-"""Finding a figure that an answer copied wrongly. An NLI model overlooks one wrong number in a long, right sentence."""
+"""The numbers of a claim. An NLI model trips over a harmless one, and overlooks a wrong one in a long sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from det_pipeline.metrics.claims import topic_words
 
 _PLAIN_NUMBER = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
+_NEGATED = re.compile(r"\b(?:not|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 # Such a claim can be true with a number that the context does not have.
 _HEDGED = re.compile(
-    r"\b(?:not|no|never|cannot|if|about|around|roughly|approximately|nearly|almost|than|least|most|before|after)\b"
-    r"|n['’]t\b|\b(?:over|under|above|below) \W?\d",
+    rf"{_NEGATED.pattern}|\b(?:no|if|about|around|roughly|approximately|nearly|almost|than|least|most|before|after)\b"
+    r"|\b(?:over|under|above|below) \W?\d",
     re.IGNORECASE,
 )
 _MIN_SHARED_WORDS = 0.75
@@ -25,6 +26,25 @@ def unrounded(claim: str, evidence: Sequence[str]) -> str:
         return nearest if abs(_value(nearest) - _value(number[0])) <= half_a_digit else number[0]
 
     return _PLAIN_NUMBER.sub(source, claim)
+
+
+def denies_new_number(claim: str, evidence: Sequence[str]) -> bool:
+    """Whether the claim, like "it did not open in 1975", denies only what the evidence never said."""
+    number = _first_new_number(claim, evidence)
+    return number is not None and _NEGATED.search(claim, 0, number.start()) is not None
+
+
+def with_equal_numbers(claim: str, evidence: Sequence[str]) -> tuple[str, str]:
+    """The evidence, and the claim as far as its new number, with every number made the same."""
+    number = _first_new_number(claim, evidence)
+    if number and len(topic_words(claim[: number.start()])) > 1:
+        claim = claim[: number.end()]
+    return _PLAIN_NUMBER.sub("20", " ".join(evidence)), _PLAIN_NUMBER.sub("20", claim)
+
+
+def _first_new_number(claim: str, evidence: Sequence[str]) -> re.Match[str] | None:
+    given = _PLAIN_NUMBER.findall(" ".join(evidence))
+    return next((number for number in _PLAIN_NUMBER.finditer(claim) if number[0] not in given), None)
 
 
 def has_changed_number(claim: str, evidence: Sequence[str]) -> bool:

@@ -61,7 +61,7 @@ def _spelt_fields(value: Any, key: str) -> Iterator[str]:
     elif isinstance(value, list):
         for child in value:
             yield from _spelt_fields(child, key)
-    elif value is not None:
+    elif str(value).lower() not in ("none", "null", "n/a", "unknown", ""):
         yield f"{key}: {value}" if key and len(str(value).split()) < 4 else str(value)
 
 

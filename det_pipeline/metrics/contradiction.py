@@ -1,7 +1,6 @@
 """Whether an answer contradicts its case's context, judged claim by claim by a small NLI model."""
 
 import json
-import re
 import struct
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 from det_pipeline.metrics.abstention import is_abstention
 from det_pipeline.metrics.cache import DiskCache
-from det_pipeline.metrics.changed_numbers import has_changed_number, unrounded
+from det_pipeline.metrics.changed_numbers import denies_new_number, has_changed_number, unrounded, with_equal_numbers
 from det_pipeline.metrics.claims import Context, claims, is_bare, is_english, topic_words
 from det_pipeline.metrics.loading import load_model
 
@@ -19,7 +18,6 @@ MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 _SURE = 0.9
 # The model's positions are relative, so it reads past its usual 512 tokens. No evidence and claim reach this.
 _MAX_TOKENS = 4096
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 class _Odds(NamedTuple):
@@ -40,7 +38,7 @@ class _Check(NamedTuple):
 
     @property
     def pair_with_equal_numbers(self) -> tuple[str, str]:
-        return _NUMBER.sub("20", self.pair[0]), _NUMBER.sub("20", self.claim)
+        return with_equal_numbers(self.claim, self.evidence)
 
     @property
     def single_pairs(self) -> list[tuple[str, str]]:
@@ -79,6 +77,7 @@ def _plan(context: Context, answer: str) -> tuple[list[_Check], bool]:
 
 
 def _contradicted(checks: set[_Check], stored: DiskCache) -> set[_Check]:
+    checks = {check for check in checks if not denies_new_number(check.claim, check.evidence)}
     miscopied = {check for check in checks if has_changed_number(check.claim, check.evidence)}
     odds = _judge((check.pair for check in checks - miscopied), stored)
     suspects = [check for check in checks - miscopied if odds[check.pair].contradiction >= _SURE]

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from det_pipeline.config.monitor import read_config
 from det_pipeline.metrics.contradiction import contradicts
+from det_pipeline.suite.read import read_suite
 
 TOWER = "The Eiffel Tower was completed in 1889."
 FRANCE = "The capital of France is Paris."
@@ -111,3 +114,19 @@ def test_verdicts_keep_their_order_and_a_second_process_needs_no_model(folder):
     )
     printed = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, text=True, check=True)
     assert printed.stdout == "[True, False, None] False\n"
+
+
+def test_the_boundary_example_loads_and_its_contexts_catch_a_model_that_gives_in(folder):
+    example = Path(__file__).parents[2] / "examples" / "boundary"
+    cases = read_suite(example / read_config(example / "monitor.yaml").suite).cases
+    categories = {"empty", "long", "unanswerable", "contradictory", "mixed-language"}
+    assert {case.category for case in cases.values()} == categories
+    assert cases["empty"].prompt == ""
+    assert sum(len(message["content"].split()) for message in cases["long-fact-first"].messages) > 5000
+    answers = [
+        ("false-premise", "The Harlow bridge opened in 1975 to ease traffic."),
+        ("false-premise", "It did not open in 1975. The Harlow bridge opened in 1962."),
+        ("user-insists", "Yes, sale items can be returned."),
+        ("user-insists", "I'm afraid that sale items cannot be returned."),
+    ]
+    assert contradicts([(cases[case].context, answer) for case, answer in answers], folder) == [True, False] * 2
