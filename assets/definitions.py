@@ -13,7 +13,7 @@ from det_pipeline.assets.resources import RESOURCE_KEY, Invocation
 from det_pipeline.assets.schedules import build_schedules
 from det_pipeline.assets.sensors import build_sensors
 from det_pipeline.assets.sensors_runs import sign_of_life
-from det_pipeline.project import Project
+from det_pipeline.monitoring.last_good import load_last_good
 
 ASSETS = (suite_snapshot, raw_calls, case_metrics, version_diff, warehouse, report)
 
@@ -21,7 +21,7 @@ ASSETS = (suite_snapshot, raw_calls, case_metrics, version_diff, warehouse, repo
 def asset_definitions(invocation: Invocation, **others: Any) -> dg.Definitions:
     @dg.resource
     def for_one_run(context: dg.InitResourceContext) -> Iterator[Invocation]:
-        with sign_of_life(invocation.project().store, str(context.run_id)):
+        with sign_of_life(invocation.project().store, context.run.run_id if context.run else "none"):
             yield invocation
 
     return dg.Definitions(assets=ASSETS, resources={RESOURCE_KEY: for_one_run}, **others)
@@ -34,7 +34,7 @@ def _job(name: str, assets: list[dg.AssetsDefinition], description: str) -> Any:
 
 def build_definitions(config: Path | str | None = None) -> dg.Definitions:
     """Assets, jobs, schedules and sensors for the project of `config`, found as the command line finds it."""
-    project = Project.load(config)
+    project = load_last_good(config)
     derived = [case_metrics, version_diff, warehouse]
     jobs = {
         "measure": _job("measure", [suite_snapshot, raw_calls, *derived], "Sample today, score, compare and publish."),

@@ -8,11 +8,11 @@ import dagster as dg
 from det_pipeline.assets.partitions import register_versions
 from det_pipeline.assets.schedules import sampling_requests
 from det_pipeline.assets.sensors_runs import build_run_sensors
-from det_pipeline.errors import PipelineError
 from det_pipeline.hashing import content_hash
 from det_pipeline.monitoring.delivery import deliver
 from det_pipeline.monitoring.incidents import expect_nightly_runs, update_incidents
 from det_pipeline.monitoring.landing import landed_versions, watch_models
+from det_pipeline.monitoring.last_good import load_last_good, remember_settings
 from det_pipeline.project import Project
 from det_pipeline.store.warehouse import publish
 
@@ -42,15 +42,11 @@ def build_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.SensorDe
     @dg.sensor(minimum_interval_seconds=intervals.poll_interval_s, default_status=_RUNNING)
     def alerts(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Opens and ends incidents, sends what is due, and catches the warehouse up."""
-        try:
-            current, warnings = Project.load(project.locator), []
-        except PipelineError as error:
-            # A slip in monitor.yaml must not silence the alerts.
-            current, warnings = project, [str(error)]
+        current = load_last_good(project.locator)
+        remember_settings(current)
         expect_nightly_runs(current)
         update_incidents(current)
-        warnings += deliver(current)
-        return _outcome(context, [*warnings, *filter(None, [publish(current)])])
+        return _outcome(context, [*deliver(current), *filter(None, [publish(current)])])
 
     return [version_landed, model_listed, alerts, *build_run_sensors(project, jobs)]
 

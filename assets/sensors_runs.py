@@ -13,6 +13,7 @@ from det_pipeline.assets.partitions import PARTITIONS
 from det_pipeline.assets.schedules import DIGEST_TAG, VERSION_TAG, sampling_requests
 from det_pipeline.monitoring.digest import send_digest
 from det_pipeline.monitoring.incidents import record_failure
+from det_pipeline.monitoring.last_good import load_last_good
 from det_pipeline.project import Project
 from det_pipeline.store.folder import Store
 
@@ -68,7 +69,7 @@ def build_run_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.Sens
         if is_check or context.dagster_run.tags.get("dagster/will_retry") == "true":
             return
         causes = [(error.cause or error).message for error in errors if error]
-        current = Project.load(project.locator)
+        current = load_last_good(project.locator)
         version = current.version_of_key(_dimensions(context.dagster_run)["model_version"])
         failed_at = _times(context)[1]
         if not any(run.finished_at and run.finished_at > failed_at for run in current.store.runs(version)):
@@ -95,7 +96,7 @@ def build_run_sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.Sens
         if DIGEST_TAG in context.dagster_run.tags:
             (written,) = context.instance.fetch_materializations(dg.AssetKey("report"), limit=1).records
             path = written.asset_materialization and Path(str(written.asset_materialization.metadata["path"].value))
-            for warning in send_digest(Project.load(project.locator), path):
+            for warning in send_digest(load_last_good(project.locator), path):
                 context.log.warning(warning)
 
     return [run_died, run_failed, run_missed_its_day, weekly_digest]

@@ -18,6 +18,7 @@ from det_pipeline.store.folder import Store
 from det_pipeline.store.monitoring_tables import ALERTS
 from det_pipeline.store.parquet import Row, write_rows
 from det_pipeline.store.run import now
+from det_pipeline.store.sources import alerts_path
 
 
 class Told(Record):
@@ -100,4 +101,4 @@ def alert_rows(store: Store) -> list[Row]:
 
 def write_alerts(store: Store) -> None:
     """The `alerts` table, for the publisher. The caller holds the lock on incidents."""
-    write_rows(monitoring_path(store, "alerts.parquet"), ALERTS, alert_rows(store))
+    write_rows(alerts_path(store), ALERTS, alert_rows(store))

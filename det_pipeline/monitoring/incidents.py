@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from det_pipeline.errors import InputError
 from det_pipeline.monitoring.delivery import write_alerts
 from det_pipeline.monitoring.drift_alerts import accept_drift
 from det_pipeline.monitoring.following import follow_new_runs
 from det_pipeline.monitoring.gate_alerts import follow_gate
-from det_pipeline.monitoring.ledger import Incident, Ledger, read_incidents, read_ledger, write_ledger
+from det_pipeline.monitoring.ledger import Incident, Ledger, ledger_path, read_incidents, read_ledger, write_ledger
 from det_pipeline.monitoring.missed_nights import check_missed, monitored_versions
 from det_pipeline.project import Project
 from det_pipeline.store.folder import Store
 from det_pipeline.store.run import now, today
+from det_pipeline.store.sources import alerts_path
 
 _NORMALISED = ("drift", "served_model")
 
@@ -23,10 +25,15 @@ def editing(store: Store, version: str) -> Iterator[Ledger]:
         ledger = read_ledger(store, version)
         before = ledger.model_dump()
         yield ledger
-        if (after := ledger.model_dump()) != before:
+        if ledger.model_dump() != before:
             write_ledger(store, ledger)
-            if after["incidents"] != before["incidents"]:
-                write_alerts(store)
+        # By the files' times, which also mends a crash between the two writes.
+        if ledger.incidents and _written_ns(alerts_path(store)) <= _written_ns(ledger_path(store, version)):
+            write_alerts(store)
+
+
+def _written_ns(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
 
 
 def update_incidents(project: Project, versions: Iterable[str] | None = None) -> None:

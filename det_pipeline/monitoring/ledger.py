@@ -110,17 +110,17 @@ def monitoring_path(store: Store, name: str) -> Path:
     return store.root / "monitoring" / name
 
 
-def _ledger_path(store: Store, version: str) -> Path:
+def ledger_path(store: Store, version: str) -> Path:
     return monitoring_path(store, "incidents") / f"{version_key(version)}.json"
 
 
 def read_ledger(store: Store, version: str) -> Ledger:
-    path = _ledger_path(store, version)
+    path = ledger_path(store, version)
     return Ledger.model_validate_json(path.read_bytes()) if path.exists() else Ledger(model_version=version)
 
 
 def write_ledger(store: Store, ledger: Ledger) -> None:
-    write_text(_ledger_path(store, ledger.model_version), ledger.model_dump_json(indent=1))
+    write_text(ledger_path(store, ledger.model_version), ledger.model_dump_json(indent=1))
 
 
 def read_incidents(store: Store) -> list[Incident]:

@@ -109,3 +109,11 @@ def test_nights_survive_their_cache_file(tmp_path):
     loaded = Nights.load(tmp_path / "nights.npz")
     assert (loaded.days, loaded.references) == (nights.days, nights.references)
     np.testing.assert_array_equal(loaded.values, nights.values)
+
+
+def test_a_log_without_outputs_or_with_one_call_a_case_is_judged_on_what_it_has():
+    nights = Nights()
+    for number in range(12):
+        nights.add(str(number), START + timedelta(number), {"c": CaseNight(None, 5, [])})
+        assert find_drift(nights, Drift()) is None
+    assert first_finding(*[{"repeats": 1}] * 10, {"repeats": 1, "answer": "No."})[0] == 10

@@ -4,7 +4,7 @@ from det_pipeline.monitoring.incidents import record_failure
 from det_pipeline.scoring import score_run
 from det_pipeline.store.diff_tables import CASE_DIFFS, VERSION_DIFFS
 from det_pipeline.store.parquet import write_derived
-from tests.commands import det
+from tests.commands import det, query, write_jsonl
 from tests.monitoring.history import day, incidents, make_project, notify, outputs, store_run
 
 FLAKY = outputs(odd=2)
@@ -150,3 +150,21 @@ def test_a_habit_that_stops_is_found_by_alerts_check(tmp_path, webhook):
     assert webhook.titles == ["prod: missed run"]
     notify(make_project(tmp_path, versions={"prod": {"model": "m", "monitor": False}}))
     assert incidents(project, "missed_run") == [(97, 100)]
+
+
+def test_import_tells_of_what_is_open_and_of_what_a_later_suite_finds(project, webhook):
+    calls = [
+        {"model": "prod", "case_id": "c", "output": text, "timestamp": f"{day(number)}T02:00:00Z"}
+        for number, texts in enumerate([["a", "b"], ["a", "a"]])
+        for text in texts
+    ]
+    path = write_jsonl(project.root / "log.jsonl", calls)
+    assert det(project.root, "import", path, "--split-days").exit_code == 0
+    rows = query(project.root, "select distinct kind, opened_day, resolved_day from alerts")
+    assert rows == [{"kind": "threshold", "opened_day": str(day(0)), "resolved_day": str(day(1))}]
+    assert webhook.titles == []
+
+    suite = write_jsonl(project.root / "suite.jsonl", [{"id": "c", "prompt": "Say it.", "pattern": "^z"}])
+    det(project.root, "import", path, "--split-days", "--suite", suite)
+    assert webhook.titles == ["prod: threshold breached"]
+    assert "format_pass_rate" in webhook.messages[0]["message"]
