@@ -14,9 +14,10 @@ import dagster as dg
 from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
 
 from det_pipeline.assets.definitions import asset_definitions
-from det_pipeline.assets.instance import close_dead_command_runs, command_tags, dagster_home
+from det_pipeline.assets.instance import dagster_home
 from det_pipeline.assets.partitions import partition_key, register_versions
 from det_pipeline.assets.resources import Invocation
+from det_pipeline.assets.sensors_runs import close_dead_runs
 from det_pipeline.cli.progress import terminal_progress
 from det_pipeline.cli.terminal import tell
 from det_pipeline.errors import PipelineError
@@ -30,6 +31,8 @@ SCORING = ("raw_calls", "case_metrics", "version_diff")
 
 # Dagster's own capture would take over standard error, and with it the progress bar.
 _NO_LOG_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+# The daemon has no code location in which to retry a command's run.
+_NO_RETRY = {"dagster/max_retries": "0"}
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -38,7 +41,6 @@ class Pipeline:
     project: Project
     instance: dg.DagsterInstance
     invocation: Invocation
-    tags: Mapping[str, str]
     # Scored by this command, and settled once it has published them.
     scored: list[Run] = field(default_factory=list)
     _jobs: dict[tuple[str, ...], dg.JobDefinition] = field(default_factory=dict)
@@ -69,7 +71,7 @@ class Pipeline:
                 run_config={**_QUIET, "ops": ops},
                 instance=self.instance,
                 partition_key=partition_key(*partition) if partition else None,
-                tags=self.tags,
+                tags=_NO_RETRY,
             )
         except DagsterAssetCheckFailedError:
             pass
@@ -99,7 +101,7 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
         home = str(dagster_home(project))
         instance = dg.DagsterInstance.local_temp(home, overrides={"compute_logs": _NO_LOG_CAPTURE})
         register_versions(instance, project.version_names())
-        close_dead_command_runs(instance, project.store)
+        close_dead_runs(instance, project.store)
     with instance:
         yield instance
 
@@ -107,9 +109,9 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
 @contextmanager
 def open_pipeline(project: Project, rescore: bool = False) -> Iterator[Pipeline]:
     """On the way out, after an error too, updates incidents and publishes. Rescoring notifies nobody."""
-    with open_instance(project) as instance, command_tags(project.store) as tags, warnings.catch_warnings():
+    with open_instance(project) as instance, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="dagster")
-        pipeline = Pipeline(project, instance, Invocation(project.locator, project, rescore), tags)
+        pipeline = Pipeline(project, instance, Invocation(project.locator, project, rescore))
         try:
             yield pipeline
         except PipelineError:

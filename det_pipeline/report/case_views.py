@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rapidfuzz.distance import Levenshtein
+
 from det_pipeline.metrics.replies import RunCalls
 from det_pipeline.report.readings import spelt
 from det_pipeline.report.text_diff import diff_segments, fork_point
@@ -135,6 +137,9 @@ def diff_text(row: Row, case: Case | None, baseline: RunCalls, candidate: RunCal
 
 def _outputs(counts: Counter[str]) -> list[View]:
     ranked = counts.most_common(MAX_OUTPUTS)
+    # Among equally common outputs, the one nearest the others makes the smallest diffs.
+    cut = [_cut(text) for text, _ in ranked]
+    ranked.sort(key=lambda item: (-item[1], sum(Levenshtein.distance(_cut(item[0]), other) for other in cut)))
     return [
         {"count": count, "segments": _against(ranked[0][0], text) if index else [("=", _cut(text))]}
         for index, (text, count) in enumerate(ranked)

@@ -35,7 +35,7 @@ def _chart(dataset: str) -> alt.Chart:
     return alt.Chart(alt.NamedData(dataset))
 
 
-def _spec(chart: Any, height: Any, **datasets: list[Row]) -> Spec:
+def _spec(chart: Any, height: int, **datasets: list[Row]) -> Spec:
     """Data joins after Altair is done, since its validation of each row would take most of the report's time."""
     styled = (
         chart.properties(
@@ -110,7 +110,8 @@ def trend_chart(figure: str, days: list[Row], marks: list[Row], limit: float | N
         base.mark_line(color=_SERIES["28-day mean"], strokeWidth=1).encode(y=y("month"), detail="stretch:N"),
         base.mark_line(color=_SERIES["7-day mean"], strokeWidth=2).encode(y=y("week"), detail="stretch:N"),
     ]
-    return _spec(alt.layer(*layers), 130, points=points, marks=marks, limit=[] if limit is None else [{"value": limit}])
+    datasets = {"points": points, "marks": marks, "limit": [] if limit is None else [{"value": limit}]}
+    return _spec(alt.layer(*(layer for layer in layers if datasets[layer.data.name])), 130, **datasets)
 
 
 def heat_map(cells: list[Row]) -> Spec:
@@ -138,7 +139,7 @@ def heat_map(cells: list[Row]) -> Spec:
             ],
         )
     )
-    return _spec(chart, alt.Step(13), cells=points)
+    return _spec(chart, 13 * len({row["case_id"] for row in cells}), cells=points)
 
 
 def latency_histogram(latencies: Sequence[float], peaks: Sequence[float]) -> Spec:

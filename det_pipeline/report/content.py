@@ -8,6 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from det_pipeline.comparison.approvals import find_approval
+from det_pipeline.diagnosis.stored import stored_findings
 from det_pipeline.errors import PipelineError
 from det_pipeline.metrics.peaks import latency_peaks
 from det_pipeline.metrics.replies import RunCalls, read_calls
@@ -25,6 +26,7 @@ MAX_DIFFS = 6
 CASE_BYTES = 6_000_000
 HEAT_MAP_CELLS = 16_000
 
+_NO_CAUSE_ADVICE = "Check the temperature that was sent, and see below where the repeats fork."
 _ADVICE = {
     "block": "Do not deploy. Mend the cases under “What changed”, then run the gate again.",
     "review": "Read the cases under “What changed”. If they are acceptable, record that with det-pipeline approve.",
@@ -101,9 +103,13 @@ class Content:
         return f"Approved by {approval.by}: {approval.reason}" if approval else _ADVICE[diff["verdict"]]
 
     def _causes(self, version: Row) -> list[str]:
-        if (version["exact_match_rate"] or 1) == 1:
-            return []
-        return []
+        findings = stored_findings(self.project, self._run(version))
+        causes = [f"{finding.summary} {finding.evidence} {finding.advice}" for finding in findings]
+        if (version["exact_match_rate"] or 1) < 1 and not any(finding.subject == "output" for finding in findings):
+            can_test = version["model_version"] in self.project.versions
+            next_step = "det-pipeline diagnose can test whether load is the cause." if can_test else _NO_CAUSE_ADVICE
+            causes.append(f"The stored calls show no cause for the variation. {next_step}")
+        return causes
 
     def _cases(self, version: Row, budget: int) -> Listing:
         cases, calls = (

@@ -48,7 +48,7 @@ function repeatsDetail({ fork, fields, outputs, others }) {
     parts.push(table(["Path", "Present", "Values"], fields.map(([path, present, counted]) => [path, present, values(counted)])));
   }
   outputs.forEach(({ count, segments }, index) => {
-    const role = outputs.length === 1 ? "the only output" : index ? "against the most common" : "the most common output";
+    const role = outputs.length === 1 ? "the only output" : index ? "against the first" : count > 1 ? "the most common output" : "the most typical output";
     parts.push(heading(`${calls(count)} `, quiet(role)), marked(segments));
   });
   return [...parts, others && element("p", "quiet", others), !outputs.length && element("p", "quiet", "No output was recorded.")];

@@ -15,15 +15,7 @@ class Figure(NamedTuple):
 
 
 def _exact_match(rate: float) -> str:
-    return (
-        "deterministic"
-        if rate == 1
-        else "stable"
-        if rate >= 0.95
-        else "varies"
-        if rate >= 0.8
-        else "systematic variation"
-    )
+    return "deterministic" if rate == 1 else "stable" if rate >= 0.95 else "varies" if rate >= 0.8 else "systematic"
 
 
 FIGURES = {
