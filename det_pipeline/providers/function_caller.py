@@ -85,6 +85,9 @@ def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(work())
+            except StopIteration:
+                # A future cannot carry this one.
+                future.set_exception(RuntimeError("the function raised StopIteration"))
             except BaseException as error:
                 future.set_exception(error)
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterable
 from contextlib import aclosing
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import httpx
@@ -90,7 +91,7 @@ class HttpCaller:
         self, response: httpx.Response, attempt: Attempt, reader: ReplyReader, deadline: asyncio.Timeout
     ) -> None:
         room, linger = self._sampling.max_reply_mb * 1e6, None
-        async for chunk in response.aiter_bytes():
+        async for chunk in _chunks(response):
             now = time.perf_counter()
             room -= len(chunk)
             if room < 0:
@@ -114,10 +115,16 @@ class HttpCaller:
             attempt.failure = classify(attempt.status or 0, error, headers, request, self._version.provider)
 
 
+def _chunks(response: httpx.Response) -> AsyncIterable[bytes]:
+    """httpx's decoding layers take a tenth of a call's time, so they are used only when there is work for them."""
+    is_encoded = any(name.lower() == b"content-encoding" for name, _ in response.headers.raw)
+    return response.aiter_bytes() if is_encoded else cast(httpx.AsyncByteStream, response.stream)
+
+
 async def _error_of(response: httpx.Response) -> Any:
     """The `error` of a JSON body, else the body itself, which may be HTML or empty."""
     body = b""
-    async for chunk in response.aiter_bytes():
+    async for chunk in _chunks(response):
         body += chunk
         if len(body) > _ERROR_BODY_BYTES:
             break

@@ -42,7 +42,7 @@ class OpenRun:
         for row in read_journal(journal_path(store, run)):
             self.ledger.add(row)
             if row["error"] is None:
-                self._replays.is_replay(row["response_id"], row["created"], bodies[row["case_id"]])
+                self._replays.is_replay(row, bodies[row["case_id"]])
         self.rate_limit = None
         if per_minute := request.version.requests_per_minute or sampling.requests_per_minute:
             endpoint = request.version.function or origin(base_url(request.version))
@@ -75,7 +75,7 @@ class OpenRun:
         row = attempt_row(attempt, self._version, self._redactor)
         if attempt.failure:
             attempt.failure.message = row["error"]
-        elif self._replays.is_replay(row["response_id"], row["created"], self.bodies[case_id]):
+        elif self._replays.is_replay(row, self.bodies[case_id]):
             attempt.failure = Failure(Kind.CACHED, _REPLAYED)
             row |= {"error": _REPLAYED, "error_kind": Kind.CACHED.value}
         elif row["cost"] is None and row["output"]:

@@ -16,10 +16,10 @@ def call_order(plans: Sequence[Mapping[str, int]]) -> Iterator[tuple[int, str, i
         for case_id in sorted(plan, key=content_hash):
             by_repeats[plan[case_id]].append(case_id)
         rounds += [_rounds(index, case_ids, repeats) for repeats, case_ids in by_repeats.items()]
-    return (call[1:] for call in heapq.merge(*rounds))
+    return ((index, case_id, repeat) for _, case_id, index, repeat in heapq.merge(*rounds))
 
 
-def _rounds(index: int, case_ids: list[str], repeats: int) -> Iterator[tuple[float, int, str, int]]:
+def _rounds(index: int, case_ids: list[str], repeats: int) -> Iterator[tuple[float, str, int, int]]:
     for repeat in range(repeats):
         for place, case_id in enumerate(case_ids):
-            yield (repeat + (place + 0.5) / len(case_ids)) / repeats, index, case_id, repeat
+            yield (repeat + (place + 0.5) / len(case_ids)) / repeats, case_id, index, repeat

@@ -14,6 +14,8 @@ from det_pipeline.suite.case import Case
 
 FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 0.25, 8.0
 LONGEST_RETRY_AFTER_S = 120
+# The loop's timers can fire a little early.
+_TIMER_SLACK_S = 0.01
 # For a server that never answered, or a case whose last call used up its retries.
 FEW_RETRIES = 2
 # A firewall can turn one prompt away, so these stop the run only when they strike several cases in a row.
@@ -27,7 +29,7 @@ RESUME = "The calls made so far are kept: run the command again to continue."
 def retry_wait_s(failure: Failure, retries_made: int) -> float:
     """Never under what the server asked for, and spread so that lanes do not return together."""
     if failure.retry_after_s:
-        return failure.retry_after_s * random.uniform(1.0, 1.1) + 0.002
+        return failure.retry_after_s * random.uniform(1.0, 1.1) + _TIMER_SLACK_S
     return min(FIRST_BACKOFF_S * 2**retries_made, LONGEST_BACKOFF_S) * random.uniform(0.5, 1.0)
 
 

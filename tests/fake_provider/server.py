@@ -101,7 +101,9 @@ def _content(request, reply):
     if isinstance(content, dict):
         return content
     opening, pieces, closing = content
-    return [opening, *pieces, closing] if reply.fault else [opening, *pieces[:-1], pieces[-1] + closing]
+    if reply.fault:
+        return [opening, *pieces, closing]
+    return [opening, *pieces[:-1], pieces[-1] + closing] if reply.delay_s else [b"".join([opening, *pieces, closing])]
 
 
 async def _sleep_until(moment):
@@ -125,10 +127,10 @@ async def _send(http, reply, content, received_at):
         return web.Response()
     if isinstance(content, dict):
         content = json.dumps(content).encode()
-    if not is_stream and not reply.fault:
+    pieces = content if is_stream else [content[: len(content) // 2], b""] if reply.fault else [content]
+    if len(pieces) == 1 and not reply.fault:
         await _sleep_until(received_at + reply.delay_s)
-        return web.Response(body=content, status=reply.status, headers=headers)
-    pieces = content if is_stream else [content[: len(content) // 2], b""]
+        return web.Response(body=pieces[0], status=reply.status, headers=headers)
     response = web.StreamResponse(status=reply.status, headers=headers)
     with suppress(ConnectionError):
         await response.prepare(http)

@@ -1,0 +1,1 @@
+from tests.sampling.conftest import short_backoff  # noqa: F401
