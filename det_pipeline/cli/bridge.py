@@ -12,6 +12,7 @@ import dagster as dg
 
 # Dagster exports neither of these, and offers no other way to tell a failed check or Ctrl-C from a fault.
 from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
+from sqlalchemy.exc import OperationalError
 
 from det_pipeline.assets.definitions import asset_definitions
 from det_pipeline.assets.instance import dagster_home
@@ -77,6 +78,8 @@ class Pipeline:
             pass
         except DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+        except OperationalError as error:
+            raise PipelineError(f"Dagster's storage failed: {error.orig}. Is the disk full? Calls are kept.") from None
         if partition and "case_metrics" in assets:
             self.scored += finished_runs(self.project, *partition)
         return result
