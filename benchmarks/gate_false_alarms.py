@@ -30,9 +30,7 @@ def trial(cases, size, share, semantic, settings, random):
         baseline[key], candidate[key] = calls[:cut], calls[cut:]
     comparison = compare_sides(baseline, candidate, semantic, **settings)
     p = comparison.change_p_value
-    rules = {
-        finding.figure or finding.rule for finding in comparison.findings if finding.outcome in ("block", "review")
-    }
+    rules = {found.figure or found.rule for found in comparison.findings if found.outcome in ("block", "review")}
     return Counter(["trials", comparison.verdict, *["changed"] * (p is not None and p <= 0.05)]), rules
 
 

@@ -48,7 +48,7 @@ def trial(own, other, repeats, change, semantic, random):
 
 
 def main():
-    given = options(__doc__, trials=100)
+    given = options(__doc__, trials=50)
     random = np.random.default_rng(given.seed)
     print(f"Share of trials with p <= 0.05; {given.trials} trials for each ordered pair of models.")
     for name, repeats in FILES[:1] if given.semantic else FILES:
@@ -68,7 +68,7 @@ def main():
             (ours, mmd), worst = rates.mean(axis=0), rates[:, 0].argmin()
             print(
                 f"{name:28} {change:12} ours {ours:.3f}  MMD {mmd:.3f}  ratio {ours / mmd:4.1f}  "
-                f"worst of {len(pairs)} pairs {rates[worst, 0]:.2f} ({' <- '.join(pairs[worst])})",
+                f"worst of {len(pairs)} pairs {rates[worst, 0]:.2f}, MMD {rates[worst, 1]:.2f} ({' <- '.join(pairs[worst])})",
                 flush=True,
             )
 

@@ -63,7 +63,7 @@ def planted_trial(cases, size, plant, semantic, settings, random):
 
 
 def main():
-    given = options(__doc__, trials=100)
+    given = options(__doc__, trials=50)
     random = np.random.default_rng(given.seed)
     for name, old, new, settings in PUBLISHED:
         models = calls_by_model(name)

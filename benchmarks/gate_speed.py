@@ -37,7 +37,7 @@ def score_fully(run, cases, models):
 
 def thousand_cases(recorded):
     """The recorded cases over and over. Each copy's outputs open with its number, so no two cases share a text."""
-    cases = [calls for calls in recorded.values()]
+    cases = list(recorded.values())
     return {
         f"case {number}": [{"output": f"{number}. {call['output']}"} for call in cases[number % len(cases)]]
         for number in range(1000)

@@ -12,11 +12,11 @@ from det_pipeline.escaping import one_line
 
 @click.command("backfill")
 @click.argument("version")
-@click.option("--days", type=click.IntRange(0, 36_500), default=7, show_default=True, help="How far back to compare.")
+@click.option("--days", type=click.IntRange(0, 36_500), help="How far back. Default: `schedule.backfill_days`, 7.")
 @click.option("--baseline", metavar="VERSION", help="The version to compare with. Default: `baseline` of the config.")
 @format_option()
 @config_option
-def command(version: str, days: int, baseline: str | None, output_format: str) -> ExitCode:
+def command(version: str, days: int | None, baseline: str | None, output_format: str) -> ExitCode:
     """Catch a new version up with the baseline's recent runs.
 
     Samples it today, on the suite and on the cases that the suite has since lost or edited, then diffs it against
@@ -26,6 +26,7 @@ def command(version: str, days: int, baseline: str | None, output_format: str) -
     project.version(version)
     if baseline == version:
         raise InputError(f"'{version}' cannot be its own baseline. Name another with --baseline.")
+    days = project.config.schedule.backfill_days if days is None else days
     baseline = baseline or project.config.baseline
     baseline = None if baseline in (None, version) else project.known_version(str(baseline))
 

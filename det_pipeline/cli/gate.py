@@ -71,7 +71,7 @@ def _sample(project: "Project", sides: list["Contender"], smoke: bool) -> list["
     from det_pipeline.cli.progress import terminal_progress
     from det_pipeline.sampling.runs import sample
 
-    requests = [side.request(project, smoke) for side in sides]
+    requests = [side.request_like(project.request(sides[-1].name, smoke)) for side in sides]
     with terminal_progress() as progress:
         return sample(project.store, requests, project.config.sampling, progress)
 

@@ -113,7 +113,9 @@ def rate_contrasts(
     passing = contrasts["format_pass_rate"]
     if passing.baseline is not None and passing.candidate is not None:
         net = float(_net_regression(passing.candidate - passing.baseline))
-        contrasts["format_regressed"] = Contrast(0.0, net, _net_regression(passing.deltas), passing.is_steady)
+        # As for drift, the test weighs a case by how far it moved.
+        depths = _net_regression(passing.deltas) * abs(passing.deltas)
+        contrasts["format_regressed"] = Contrast(0.0, net, depths, passing.is_steady)
         if has_format:
             contrasts["declared_format_pass_rate"] = passing
     return contrasts
@@ -190,4 +192,5 @@ def drift_contrast(
         is_drifted=None if ratio is None else ratio < limit,
     )
     drifted = None if ratio is None else float(ratio < limit)
-    return Contrast(0.0, drifted, 0.0 if ratios is None else 1.0 * (ratios < limit), is_steady)
+    # Many shuffles of a wholly changed case just cross the limit too, so a bare count of cases would be a weak test.
+    return Contrast(0.0, drifted, 0.0 if ratios is None else np.clip(limit - ratios, 0, 1), is_steady)

@@ -6,8 +6,8 @@ from det_pipeline.comparison.distances import Distances, over_pairs
 from det_pipeline.comparison.shuffles import TOLERANCE, Shuffled, p_value
 
 # Spread in edit distance is what shows a few stray calls. Without a lead, in standard deviations, the five other
-# statistics cost it about ten points of power; a change that only they can see is usually large, and survives.
-_LEADING, _LEAD = ("spread", "edit"), 0.8
+# statistics cost it about eight points of power; a change that only they can see is usually large, and survives.
+_LEADING, _LEAD = ("spread", "edit"), 0.6
 
 
 class ChangeTest:

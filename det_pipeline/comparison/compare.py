@@ -56,11 +56,12 @@ def compare_calls(
                 critical += critical_findings(diff.case.id, contrasts, limits)
             repeated_calls += size if size > 1 else 0
     change_p_value = change_test.p_value()
+    failed_calls = sum(calls.planned - len(calls.replies) for calls in candidate.cases.values())
     unmatched = _drop_unmatchable_accuracy(paired, tallies)
     findings = [
         *unmatched,
         *reviews.validity_findings(baseline, candidate, diffs),
-        *_with_format_cause(list(suite_findings(tallies, limits)), paired),
+        *_with_format_cause(list(suite_findings(tallies, limits, failed_calls)), paired),
         *critical,
         *reviews.case_findings(paired, change_p_value, limits),
         *(latency_findings(paired, limits, cv_limit, shuffler) if is_timing_reliable else [_UNTIMED]),

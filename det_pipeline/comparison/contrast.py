@@ -17,7 +17,7 @@ class Contrast(NamedTuple):
 
     baseline: float | None
     candidate: float | None
-    # Candidate less baseline, over shuffles.
+    # What is tested, over shuffles: candidate less baseline, or a figure that rises with it.
     deltas: np.ndarray | float = 0.0
     # Whether the baseline's calls all score the same; None when it has only one.
     is_steady: bool | None = None
@@ -74,7 +74,8 @@ def exact_match_contrast(baseline: Counter[str], candidate: Counter[str], shuffl
     """Fewer calls agree more easily, so the larger side is measured at the size of the smaller."""
     size = min(baseline.total(), candidate.total())
     if size < 2:
-        return Contrast(*(_modal_share(side, side.total(), shuffler) for side in (baseline, candidate)))
+        before, after = (_modal_share(side, side.total(), shuffler) for side in (baseline, candidate))
+        return Contrast(before, after)
     if len(baseline) == 1 and baseline.keys() == candidate.keys():
         return Contrast(1.0, 1.0, 0.0, True)
     _, left, right = shuffler.shuffle(

@@ -1,9 +1,8 @@
 """The gate: choosing the two runs, and the verdict on them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from det_pipeline.comparison.approvals import Approval, find_approval
 from det_pipeline.comparison.findings import Finding
@@ -20,10 +19,8 @@ from det_pipeline.comparison.result import Comparison
 from det_pipeline.comparison.stored import compare_runs, write_diff
 from det_pipeline.errors import ExitCode, InputError, PipelineError
 from det_pipeline.project import Project
+from det_pipeline.sampling.request import RunRequest
 from det_pipeline.store.run import Run
-
-if TYPE_CHECKING:
-    from det_pipeline.sampling.request import RunRequest
 
 _EXIT_CODES = {
     "pass": ExitCode.FINE,
@@ -41,13 +38,9 @@ class Contender:
     home: Project
     stored_name: str
 
-    def request(self, project: Project, smoke: bool) -> "RunRequest":
-        """Both sides answer this project's suite, with its sampling settings."""
-        from det_pipeline.sampling.request import RunRequest
-
-        cases = project.snapshot.smoke_cases() if smoke else list(project.snapshot.cases.values())
-        kind = "smoke" if smoke else "full"
-        return RunRequest(self.stored_name, self.home.version(self.name), project.snapshot, cases, kind, self.home.root)
+    def request_like(self, other: RunRequest) -> RunRequest:
+        """Both sides answer the candidate's suite."""
+        return replace(other, name=self.stored_name, version=self.home.version(self.name), root=self.home.root)
 
 
 @dataclass(frozen=True)

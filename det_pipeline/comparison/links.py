@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from det_pipeline.comparison.reviews import MIN_PAIRED_SHARE
 from det_pipeline.project import Project
+from det_pipeline.sampling.request import definition_hash
 from det_pipeline.store.atomic import write_text
 from det_pipeline.store.folder import Store
 from det_pipeline.store.run import Run, now
@@ -59,17 +60,13 @@ def usable_runs(runs: Iterable[Run], smoke: bool) -> list[Run]:
     return [run for run in runs if run.is_finished and (run.kind == "full" or (smoke and run.kind == "smoke"))]
 
 
-def has_definition(run: Run, definition_hash: str | None) -> bool:
+def has_definition(run: Run, definition: str | None) -> bool:
     """Imported calls, and versions that are not configured, have no definition to differ from."""
-    return None in (run.definition_hash, definition_hash) or run.definition_hash == definition_hash
+    return None in (run.definition_hash, definition) or run.definition_hash == definition
 
 
 def current_definition(project: Project, name: str) -> str | None:
-    if name not in project.versions:
-        return None
-    from det_pipeline.sampling.request import definition_hash
-
-    return definition_hash(project.versions[name], project.root)
+    return definition_hash(project.versions[name], project.root) if name in project.versions else None
 
 
 def smoke_ids(store: Store, run: Run) -> set[str]:

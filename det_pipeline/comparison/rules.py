@@ -42,7 +42,7 @@ _UNMEASURED = {
 }
 
 
-def suite_findings(tallies: Mapping[str, Tally], limits: GateLimits) -> Iterator[Finding]:
+def suite_findings(tallies: Mapping[str, Tally], limits: GateLimits, failed_calls: int) -> Iterator[Finding]:
     for rule in RULES:
         tally, limit = tallies.get(rule.figure, Tally()), getattr(limits, rule.setting)
         if limit is None:
@@ -51,7 +51,9 @@ def suite_findings(tallies: Mapping[str, Tally], limits: GateLimits) -> Iterator
             if rule.figure in _UNMEASURED:
                 yield Finding(rule.name, "not_measured", _UNMEASURED[rule.figure], limit=limit, figure=rule.figure)
         elif rule.figure != "declared_format_pass_rate" or tally.cases < tallies["format_pass_rate"].cases:
-            yield _judge(rule, tally, limit, limits)
+            # One failed call is a network's doing as often as a version's, even if the baseline had none.
+            is_blip = failed_calls == 1 and tally.moved.keys() == tallies["error_rate"].moved.keys()
+            yield _judge(rule, tally, limit, limits, tally.is_steady and not is_blip)
 
 
 def critical_findings(case_id: str, contrasts: Mapping[str, Contrast], limits: GateLimits) -> Iterator[Finding]:
@@ -61,11 +63,15 @@ def critical_findings(case_id: str, contrasts: Mapping[str, Contrast], limits: G
             continue
         tally = Tally()
         tally.add(case_id, contrasts[rule.figure])
-        if tally.moved and (found := _judge(rule, tally, limit, limits, is_critical=True)).outcome != "pass":
-            yield found
+        if tally.moved:
+            found = _judge(rule, tally, limit, limits, is_steady=False, is_critical=True)
+            if found.outcome != "pass":
+                yield found
 
 
-def _judge(rule: Rule, tally: Tally, limit: float, limits: GateLimits, is_critical: bool = False) -> Finding:
+def _judge(
+    rule: Rule, tally: Tally, limit: float, limits: GateLimits, is_steady: bool, is_critical: bool = False
+) -> Finding:
     before, after = tally.baseline_total / tally.cases, tally.candidate_total / tally.cases
     worsening, p = rule.direction * (after - before), p_value(rule.direction * tally.deltas)
     outcome: Outcome
@@ -75,7 +81,7 @@ def _judge(rule: Rule, tally: Tally, limit: float, limits: GateLimits, is_critic
         outcome, remark = "block", ""
     elif p <= limits.review_p_value or is_critical:
         outcome, remark = "review", ""
-    elif tally.is_steady:
+    elif is_steady:
         outcome, remark = "review", " The baseline never varies in this."
     else:
         outcome, remark = "noise", " That is over the limit, but within noise."

@@ -41,7 +41,11 @@ def shape_contrast(baseline: Counter[Output], candidate: Counter[Output], shuffl
     held = np.unique(np.array(items, float).reshape(len(items), -1), axis=1)
     passes = (left @ held >= USUAL_SHARE - TOLERANCE) @ (1 - held).T == 0
     before, after = (left * passes).sum(axis=1), (right * passes).sum(axis=1)
-    return Contrast(float(before[0]), float(after[0]), after - before, None if is_lone else len(sides[0]) == 1)
+    is_steady = None if is_lone else len(sides[0]) == 1
+    # Models leave a field null now and then, so a few calls without one do not show that the baseline never does.
+    if any(trait[-1] == "null" and not all(trait in kind for kind in kinds) for trait in holders):
+        is_steady = False
+    return Contrast(float(before[0]), float(after[0]), after - before, is_steady)
 
 
 def is_bare_json(output: Output) -> bool:
@@ -50,7 +54,7 @@ def is_bare_json(output: Output) -> bool:
 
 def _traits(output: Output) -> frozenset[Trait]:
     answer = output.answer.lstrip()
-    traits = set() if has_code_fence(answer) else {_NO_FENCE}
+    traits: set[Trait] = set() if has_code_fence(answer) else {_NO_FENCE}
     is_bare = answer.startswith(("{", "["))
     text = answer if is_bare else without_fence(answer)
     if text.startswith(("{", "[")) and (value := json_value(text)) is not NOT_JSON:
