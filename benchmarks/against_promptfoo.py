@@ -66,7 +66,8 @@ def main(program):
         calls, their_sampling = CASES * REPEATS, theirs - one_call
         print(f"promptfoo: {theirs:.1f} s for {calls:,} calls, {one_call:.2f} s for one")
         print(
-            f"sampling: {calls / sampling:,.0f} calls/s against {calls / their_sampling:,.0f} after start-up: {their_sampling / sampling:.1f}x"
+            f"sampling: {calls / sampling:,.0f} calls/s against {calls / their_sampling:,.0f} after start-up: "
+            f"{their_sampling / sampling:.1f}x"
         )
         print(f"whole run: {with_embeddings:.1f} s: {theirs / with_embeddings:.1f}x")
         print(f"whole run, embeddings off: {without:.1f} s: {theirs / without:.1f}x")

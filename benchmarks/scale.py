@@ -49,7 +49,8 @@ def tenth_vary(cases, repeats):
 
 def growth(label, small, large):
     print(
-        f"{label}: {small.seconds:.1f} s -> {large.seconds:.1f} s: {large.seconds / small.seconds:.1f}x; peak {large.peak_mb:,.0f} MB",
+        f"{label}: {small.seconds:.1f} s -> {large.seconds:.1f} s: {large.seconds / small.seconds:.1f}x; "
+        f"peak {large.peak_mb:,.0f} MB",
         flush=True,
     )
 

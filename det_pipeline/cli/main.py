@@ -66,6 +66,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # A console that lacks a character shows its escape, and the command goes on.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         cli(prog_name="det-pipeline")
     except Exception:

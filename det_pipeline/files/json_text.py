@@ -34,8 +34,15 @@ def parse_json(text: str, where: str) -> Any:
         value = _DECODER.decode(text)
     except RecursionError:
         raise too_deep(where) from None
+    except json.JSONDecodeError as error:
+        line = f", line {error.lineno}" if "\n" in text.strip() else ""
+        near = text[max(0, error.pos - 20) : error.pos + 20].strip()
+        raise InputError(
+            f"{where}{line}: not valid JSON near {near!r}: {error.msg}. JSON has no comments or trailing commas, "
+            "and a .jsonl file has one whole object on each line."
+        ) from None
     except ValueError as error:
-        raise InputError(f"{where}: not valid JSON: {error}. Mend it there.") from None
+        raise InputError(f"{where}: {error}. Mend it there.") from None
     if text.count("[") + text.count("{") > MAX_DEPTH and is_too_deep(value):
         raise too_deep(where)
     return value

@@ -44,10 +44,12 @@ def read_yaml(
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise too_deep(str(path)) from None
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        number = error.problem_mark.line if error.problem_mark else 0
+        # Its repr shows a tab or a no-break space for what it is.
+        typed = "".join(source.split("\n")[number : number + 1])[:80]
         raise InputError(
-            f"{path}{line}: not valid YAML: {error.problem}. Indent with spaces, and put quotes around text that "
-            "holds ': ' or starts with a bracket or other sign."
+            f"{path}, line {number + 1}: not valid YAML at {typed!r}: {error.problem}. Use plain spaces, never tabs, "
+            "and put quotes around text that holds ': ' or starts with a bracket or other sign."
         ) from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}. Remove that character.") from None

@@ -29,6 +29,8 @@ def import_file(
 ) -> Imported:
     calls = _of_version(read_recorded_file(path, options), options.version, path)
     warnings = []
+    if not any("output" in call or call.get("tool_calls") for call in calls):
+        warnings.append(f"{path} has no outputs, so only latency is measured. If it has, add --column output=NAME.")
     if suite:
         cases = read_suite(suite, encoding=project.config.encoding, needs_input=False).cases
         if left_out := check_suite_applies(calls, cases):

@@ -16,6 +16,7 @@ _LINE_END = re.compile("\r\n?")
 
 def normalise_input(text: str) -> str:
     """Unify line ends, and drop trailing space and stray invisible characters. Indentation stays."""
+    text = text.replace("\x00", "")
     if not text.isascii():
         text = _STRAY_ZERO_WIDTH_SPACE.sub("", _ALWAYS_STRAY.sub("", text))
         if not _RIGHT_TO_LEFT.search(text):
@@ -25,4 +26,4 @@ def normalise_input(text: str) -> str:
 
 def normalise_label(text: str) -> str:
     """An id or other name, where neither space around it nor the way an accent is encoded can be meant."""
-    return unicodedata.normalize("NFC", normalise_input(text)).strip()
+    return unicodedata.normalize("NFC", normalise_input(text)).replace("\u00a0", " ").strip()
