@@ -110,7 +110,7 @@ def _print(diagnosis: dict[str, Any], verbose: bool) -> None:
         if finding["case_ids"]:
             say(f"  Cases:    {', '.join(one_line(case_id, 40) for case_id in finding['case_ids'])}")
         say(f"  Change:   {finding['advice']}")
-    shown = [each for each in diagnosis["dismissed"] if verbose or each["cause"] in ("load", "peaks")]
+    shown = [each for each in diagnosis["dismissed"] if verbose or each["is_notable"]]
     if shown:
         say("\nDismissed:")
     for dismissal in shown:

@@ -95,7 +95,7 @@ class Sampling(Strict):
     interval_s: float = Field(1.0, ge=0)
     stream: bool = True
     timeout_s: float = Field(300, gt=0)
-    max_retries: int = Field(8, ge=0, le=100)
+    max_retries: int = Field(9, ge=0, le=100)
     max_reply_mb: float = Field(32, gt=0)
     requests_per_minute: float | None = Field(None, gt=0)
     max_calls: int | None = Field(None, ge=1)

@@ -89,7 +89,7 @@ def judge_load(alone: list[Call], loaded: list[Call]) -> Result:
     groups = grouped([*alone, *loaded], lambda call: (call.case_id, call.served_model, call.fingerprint, call.upstream))
     strata = [own for own in groups.values() if 2 <= sum(map(is_alone, own)) < len(own)]
     if not strata:
-        return Dismissal("output", "load", "The experiment had too few usable calls to tell.")
+        return Dismissal("output", "load", "The experiment had too few usable calls to tell.", True)
     in_flight = fmean(call.in_flight or 1 for call in loaded)
     p_value = shuffle_test(strata, is_alone, _agreement_lost).p_value
     across = [first.text == second.text for first in alone for second in loaded if first.case_id == second.case_id]
@@ -99,7 +99,7 @@ def judge_load(alone: list[Call], loaded: list[Call]) -> Result:
     )
     if p_value > FALSE_ALARM_RATE:
         caveat = " The calls hardly overlapped, so load was not really tested." if in_flight < 2 else ""
-        return Dismissal("output", "load", f"Within chance. {evidence}{caveat}")
+        return Dismissal("output", "load", f"Within chance. {evidence}{caveat}", True)
     summary = "Outputs change under load, as they do when the server batches concurrent requests."
     return Finding("output", "load", summary, evidence, _ADVICE, p_value, tuple(varying_cases([*alone, *loaded])))
 

@@ -31,6 +31,8 @@ class Dismissal:
     subject: Subject
     cause: str
     reason: str
+    # Whether a reader should see it unasked: a hint too weak to name, or a question left open.
+    is_notable: bool = False
 
 
 Result = Finding | Dismissal

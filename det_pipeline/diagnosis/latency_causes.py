@@ -45,7 +45,7 @@ def latency_causes(calls: Sequence[Call]) -> Iterator[Result]:
     extra = {finding.cause: finding for finding in others if finding and finding.cause not in named}
     yield from (extra.get(result.cause, result) for result in results)
     if not named and not extra and _has_peaks(timed):
-        yield Dismissal("latency", "peaks", "Latency has several peaks, and nothing recorded explains them.")
+        yield Dismissal("latency", "peaks", "Latency has several peaks, and nothing recorded explains them.", True)
 
 
 def _ms(call: Call) -> float:

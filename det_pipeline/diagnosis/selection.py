@@ -9,6 +9,8 @@ from det_pipeline.diagnosis.shuffling import Label, Significance, split_strata
 
 Strata = list[list[Call]]
 
+_HINT_P_VALUE = 0.02
+
 
 class Factor(NamedTuple):
     """Something recorded about each call that might explain its output or latency."""
@@ -47,11 +49,7 @@ def select(
             factor for factor in left if weighed[factor].is_large and weighed[factor].significance.p_value <= limit
         ]
         if not found:
-            for factor, result in weighed.items():
-                verdict = "Within chance" if result.significance.p_value > limit else "Too small to matter"
-                yield Dismissal(
-                    subject, factor.cause, f"{verdict} ({spelt_p(result.significance.p_value)}). {result.evidence}."
-                )
+            yield from (_dismissal(subject, factor, result) for factor, result in weighed.items())
             return
         # The margin is for the noise of shuffling, which must not decide between two names for one split.
         strongest = max(weighed[factor].significance.z_score for factor in found)
@@ -65,3 +63,13 @@ def select(
         yield Finding(subject, best.cause, best.summary, evidence, best.advice, significance.p_value, case_ids)
         yield from (Dismissal(subject, twin.cause, f"It cannot be told apart from {best.name}.") for twin in twins)
         left = [factor for factor in left if factor != best and factor not in twins]
+
+
+def _dismissal(subject: Subject, factor: Factor, result: Weighed) -> Dismissal:
+    p_value = result.significance.p_value
+    is_hint = result.is_large and p_value <= _HINT_P_VALUE
+    if is_hint:
+        verdict = "Only a hint, which more cases or repeats would settle"
+    else:
+        verdict = "Within chance" if p_value > _HINT_P_VALUE else "Too small to matter"
+    return Dismissal(subject, factor.cause, f"{verdict} ({spelt_p(p_value)}). {result.evidence}.", is_hint)

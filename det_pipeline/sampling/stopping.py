@@ -12,7 +12,7 @@ from det_pipeline.sampling.ledger import FINAL_KINDS
 from det_pipeline.sampling.request import RunRequest
 from det_pipeline.suite.case import Case
 
-FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 0.25, 8.0
+FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 0.25, 5.0
 LONGEST_RETRY_AFTER_S = 120
 # The loop's timers can fire a little early.
 _TIMER_SLACK_S = 0.01

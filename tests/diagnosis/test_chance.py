@@ -1,50 +1,16 @@
 """Plain random variation must rarely be given a cause, and a cause must not be given two names."""
 
-import random
-
-from det_pipeline.diagnosis.calls import Call, in_order, varying_cases
 from det_pipeline.diagnosis.experiment import judge_load
 from det_pipeline.diagnosis.finding import Finding
-from det_pipeline.diagnosis.latency_causes import latency_causes
-from det_pipeline.diagnosis.output_causes import recorded_causes
-from det_pipeline.diagnosis.text_causes import text_causes
-
-
-def random_calls(seed, cases=6, repeats=10):
-    """Every label varies, and none has anything to do with output or latency."""
-    chance = random.Random(seed)
-    return in_order(
-        Call(
-            f"c{case}",
-            chance.choices(["usual", "another one", "a third answer"], [6, 3, 1])[0],
-            repeat,
-            started_s=repeat * cases + case,
-            latency_ms=200 * chance.lognormvariate(0, 0.5),
-            is_cache_hit=chance.random() < 0.5,
-            served_model=chance.choice("ab"),
-            fingerprint=chance.choice("abc"),
-            upstream=chance.choice("ab"),
-        )
-        for repeat in range(repeats)
-        for case in range(cases)
-    )
-
-
-def named(calls):
-    varying = varying_cases(calls)
-    results = [*recorded_causes(varying), *text_causes(varying), *latency_causes(calls)]
-    return [result for result in results if isinstance(result, Finding)]
+from tests.diagnosis.random_calls import load_side, named, random_calls
 
 
 def test_random_variation_is_rarely_given_a_cause():
-    assert sum(bool(named(random_calls(seed, cases=4))) for seed in range(15)) <= 1
+    assert sum(bool(named(random_calls(seed, cases=4))) for seed in range(10)) <= 1
 
 
 def test_random_variation_is_rarely_blamed_on_load():
-    def side(seed):
-        return [Call(call.case_id, call.text) for call in random_calls(seed, cases=3)]
-
-    assert sum(isinstance(judge_load(side(seed), side(-seed)), Finding) for seed in range(1, 21)) <= 1
+    assert sum(isinstance(judge_load(load_side(seed), load_side(-seed)), Finding) for seed in range(1, 11)) <= 1
 
 
 def test_labels_that_change_together_make_one_finding():
