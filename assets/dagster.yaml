@@ -1,6 +1,10 @@
 # Dagster's settings for one machine, with SQLite storage. det-pipeline copies this file into DAGSTER_HOME
 # when there is none; edit the copy. deploy/dagster.yaml is the one for Postgres and Celery.
 
+# The UI opens with no sign-up form.
+nux:
+  enabled: false
+
 telemetry:
   enabled: false
 

@@ -68,7 +68,8 @@ def main():
             (ours, mmd), worst = rates.mean(axis=0), rates[:, 0].argmin()
             print(
                 f"{name:28} {change:12} ours {ours:.3f}  MMD {mmd:.3f}  ratio {ours / mmd:4.1f}  "
-                f"worst of {len(pairs)} pairs {rates[worst, 0]:.2f}, MMD {rates[worst, 1]:.2f} ({' <- '.join(pairs[worst])})",
+                f"worst of {len(pairs)} pairs {rates[worst, 0]:.2f}, MMD {rates[worst, 1]:.2f} "
+                f"({' <- '.join(pairs[worst])})",
                 flush=True,
             )
 

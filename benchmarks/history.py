@@ -7,8 +7,8 @@ The year is made by copying the files of one imported night to each earlier day.
 """
 
 import argparse
+import os
 import shutil
-import statistics
 import tempfile
 import time
 from datetime import date, datetime, timedelta
@@ -28,7 +28,8 @@ VERSIONS, CASES, REPEATS = 10, 200, 10
 ANSWER = "Step {0}: the question asks for the total of case {0}, so add up its parts and round the sum. " * 3
 
 
-def night_seconds(folder: Path, day: date) -> float:
+def night_seconds(folder: Path, day: date) -> np.ndarray:
+    """By the clock, and on the processor."""
     rng = np.random.default_rng(day.toordinal())
     calls = (
         {
@@ -42,10 +43,15 @@ def night_seconds(folder: Path, day: date) -> float:
         for _ in range(REPEATS)
     )
     path = write_jsonl(folder / "night.jsonl", calls)
-    started = time.perf_counter()
+    started = _clocks()
     result = det_process(folder, "import", path, "--day", day)
     assert result.returncode == 0, result.stderr
-    return time.perf_counter() - started
+    return _clocks() - started
+
+
+def _clocks() -> np.ndarray:
+    used = os.times()
+    return np.array([time.perf_counter(), used.children_user + used.children_system])
 
 
 def copy_night(source: Project, target: Project, days: list[date]) -> None:
@@ -101,8 +107,8 @@ def main() -> None:
             first = night_seconds(new_project(Path(scratch, f"first-{number}")).root, day)
             later = night_seconds(year.root, day)
             ratios.append(later / first)
-            print(f"First night {first:.1f} s; night {options.days + number + 1} {later:.1f} s", flush=True)
-        print(f"Median ratio: {statistics.median(ratios):.2f}")
+            print(f"First night {first[0]:.1f} s; night {options.days + number + 1} {later[0]:.1f} s", flush=True)
+        print("Median ratio: {:.2f} by the clock, {:.2f} on the processor".format(*np.median(ratios, axis=0)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,10 @@
 # Dagster's settings for many machines: Postgres holds the history, and Celery spreads whole runs over workers.
 # Copy it into DAGSTER_HOME on every machine. The commands are in docs/deployment.md.
 
+# The UI opens with no sign-up form.
+nux:
+  enabled: false
+
 telemetry:
   enabled: false
 

@@ -100,12 +100,12 @@ def print_verdict(result: "GateResult") -> None:
     if approval := result.approval:
         say(f"  The review was approved by {one_line(approval.by)}: {one_line(approval.reason, 500)}")
     say()
-    rows = [
-        (formats.OUTCOME_WORDS.get(finding.outcome, finding.outcome), finding.rule, finding.text)
-        for finding in comparison.findings[: formats.SHOWN_FINDINGS]
-    ]
-    print_table(("Outcome", "Rule", "Finding"), rows)
-    if left_out := len(comparison.findings) - len(rows):
+    for finding in comparison.findings[: formats.SHOWN_FINDINGS]:
+        label = f"{formats.OUTCOME_WORDS.get(finding.outcome, finding.outcome):<14}{finding.rule:<11}"
+        say(f"{label}{finding.message}", _COLOURS.get(finding.outcome) if finding.outcome != "pass" else None)
+        if finding.case_ids:
+            say(" " * len(label) + finding.named_cases(most=5))
+    if left_out := len(comparison.findings[formats.SHOWN_FINDINGS :]):
         say(f"Lesser findings left out: {left_out:,}. --format json has them all.")
     if cases := formats.named_cases(result, formats.SHOWN_CASES):
         say()

@@ -66,7 +66,9 @@ def measure_distances(
     texts = {case_id: sorted(left.keys() | right.keys()) for case_id, (left, right) in sampled.items()}
     pairs = [pair for own in texts.values() for pair in combinations(own, 2)]
     edits = edit_distances([left for left, _ in pairs], [right for _, right in pairs])
-    everything = [text for own in texts.values() for text in own]
+    # With one call a side nothing uses embeddings, so the model is not loaded for them.
+    repeated = {case_id for case_id, (left, right) in cases.items() if left.total() + right.total() > 2}
+    everything = [text for case_id, own in texts.items() if case_id in repeated for text in own]
     vectors = models.embed(everything) if models.embedding_model and everything else None
     first_pair = first_text = 0
     for case_id, own in texts.items():
@@ -74,11 +76,12 @@ def measure_distances(
         edit = np.zeros((size, size))
         edit[~np.tri(size, dtype=bool)] = edits[first_pair : first_pair + pair_count]
         cosine = None
-        if vectors is not None:
+        if vectors is not None and case_id in repeated:
             own_vectors = vectors[first_text : first_text + size].astype(float)
             cosine = own_vectors @ own_vectors.T
             np.fill_diagonal(cosine, 1.0)
-        first_pair, first_text = first_pair + pair_count, first_text + size
+            first_text += size
+        first_pair += pair_count
         yield case_id, Distances(sampled[case_id], sampled[case_id] != cases[case_id], edit + edit.T, cosine)
 
 

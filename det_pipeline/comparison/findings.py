@@ -1,6 +1,6 @@
 """What a rule found, and the verdict that follows from all of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,16 +28,11 @@ class Finding:
     figure: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.rule}: {self.text}"
+        return f"{self.rule}: {self.message}" + (f" {self.named_cases()}" if self.case_ids else "")
 
-    @property
-    def text(self) -> str:
-        named = ", ".join(one_line(case_id) for case_id in self.case_ids[:NAMED_CASES])
-        return self.message + (f" Cases: {named}{self.more_cases}." if named else "")
-
-    @property
-    def more_cases(self) -> str:
-        return f" and {len(self.case_ids) - NAMED_CASES:,} more" if len(self.case_ids) > NAMED_CASES else ""
+    def named_cases(self, most: int = NAMED_CASES, spell: Callable[[str], str] = one_line) -> str:
+        more = f" and {len(self.case_ids) - most:,} more" if len(self.case_ids) > most else ""
+        return f"Cases: {', '.join(map(spell, self.case_ids[:most]))}{more}."
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:

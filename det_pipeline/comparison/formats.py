@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from det_pipeline.comparison.case_rows import case_row
-from det_pipeline.comparison.findings import NAMED_CASES, counted
+from det_pipeline.comparison.findings import counted
 from det_pipeline.comparison.gate import GateResult
 from det_pipeline.escaping import markdown_code, one_line, printable
 from det_pipeline.store.run import Run, now
@@ -77,11 +77,11 @@ def _markdown_lines(result: GateResult) -> Iterator[str]:
     if approval := result.approval:
         yield from ("", "| Review approved by | Reason |", "|---|---|")
         yield f"| {markdown_code(approval.by)} | {markdown_code(approval.reason, 500)} |"
-    yield from ("", "| Outcome | Rule | Finding | Cases |", "|---|---|---|---|")
+    yield from ("", "| Outcome | Rule | Finding |", "|---|---|---|")
     for finding in findings[:SHOWN_FINDINGS]:
         outcome = OUTCOME_WORDS.get(finding.outcome, finding.outcome)
-        named = ", ".join(map(markdown_code, finding.case_ids[:NAMED_CASES])) + finding.more_cases
-        yield f"| {outcome} | {finding.rule} | {finding.message} | {named} |"
+        named = f" {finding.named_cases(spell=markdown_code)}" if finding.case_ids else ""
+        yield f"| {outcome} | {finding.rule} | {finding.message}{named} |"
     if findings[SHOWN_FINDINGS:]:
         yield from ("", f"{counted(len(findings) - SHOWN_FINDINGS, 'lesser finding')} left out.")
     if rows := named_cases(result, SHOWN_CASES):

@@ -61,7 +61,7 @@ def latency_findings(
             after > limit * before and after - before > limits.latency_floor_ms,
             after / before if before else None,
             limit,
-            lambda: _test(timed_on_both_sides(diffs, "latency_p50_ms"), _log, _mean, shuffler),
+            lambda: _test(timed_on_both_sides(diffs, "latency_p50_ms"), _mean_log, shuffler),
         )
     spread = timed_on_both_sides(diffs, "latency_cv")
     if (limit := limits.latency_cv_ratio) is not None and cv_limit is not None and spread:
@@ -71,7 +71,7 @@ def latency_findings(
             new > max(cv_limit, limit * old) and (new - old) * after > limits.latency_floor_ms,
             new / old if old else None,
             limit,
-            lambda: _test(spread, _scaled, _cv, shuffler),
+            lambda: _test(spread, _cv, shuffler),
         )
 
 
@@ -79,33 +79,19 @@ def _latencies(diffs: Sequence[CaseDiff]) -> Iterator[Timed]:
     return ((diff.baseline.latencies, diff.candidate.latencies) for diff in diffs if diff.baseline and diff.candidate)
 
 
-def _test(
-    diffs: Sequence[CaseDiff],
-    transform: Callable[[np.ndarray], np.ndarray],
-    figure: Callable[[np.ndarray], np.ndarray],
-    shuffler: Shuffler,
-) -> float:
+def _test(diffs: Sequence[CaseDiff], figure: Callable[[np.ndarray], np.ndarray], shuffler: Shuffler) -> float:
     rises = np.zeros(1 + shuffler.rounds)
     for sides in _latencies(diffs):
-        left, right = (transform(shuffler.random.permutation(sorted(side))[:_MAX_CALLS_SHUFFLED]) for side in sides)
+        left, right = (shuffler.random.permutation(sorted(side))[:_MAX_CALLS_SHUFFLED] for side in sides)
         calls = np.tile(np.concatenate([left, right]), (len(rises), 1))
         shuffler.random.permuted(calls[1:], axis=1, out=calls[1:])
         rises += figure(calls[:, len(left) :]) - figure(calls[:, : len(left)])
     return p_value(rises)
 
 
-def _log(latencies: np.ndarray) -> np.ndarray:
+def _mean_log(calls: np.ndarray) -> np.ndarray:
     """So that neither one stalled call nor one slow case outweighs the rest."""
-    return np.log1p(np.maximum(latencies, 0))
-
-
-def _scaled(latencies: np.ndarray) -> np.ndarray:
-    """So that a difference in speed does not pass for spread once the sides are mixed."""
-    return latencies / max(latencies.mean(), 1e-9)
-
-
-def _mean(calls: np.ndarray) -> np.ndarray:
-    return calls.mean(axis=1)
+    return np.log1p(np.maximum(calls, 0)).mean(axis=1)
 
 
 def _cv(calls: np.ndarray) -> np.ndarray:

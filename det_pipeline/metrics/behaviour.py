@@ -70,8 +70,6 @@ def buried_less_bare_answers(case: Case, counts: Counter[Output], assessments: M
     for output, count in counts.items():
         if assessments[output].is_correct:
             balance -= count
-        elif expected and has_word(output.text.casefold(), expected):
-            balance += count
-        elif len(output.text) > _PROSE_CHARS and not output.text.lstrip().startswith(("{", "[", "`")):
+        elif (expected and has_word(output.text.casefold(), expected)) or (len(output.text) > _PROSE_CHARS and not output.text.lstrip().startswith(("{", "[", "`"))):
             balance += count
     return balance

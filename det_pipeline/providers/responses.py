@@ -42,7 +42,9 @@ def body(version: Version, prompt: Prompt, stream: bool) -> dict[str, Any]:
 
 
 def read_body(reply: Reply, data: dict[str, Any]) -> None:
-    reply.text, reply.reasoning, reply.tool_calls = [], [], {}
+    # Some gateways end a stream with an empty `output`, and then the deltas are all there is.
+    if data.get("output"):
+        reply.text, reply.reasoning, reply.tool_calls = [], [], {}
     reply.response_id, reply.served_model, reply.error = data.get("id"), data.get("model"), data.get("error")
     for index, item in enumerate(data.get("output") or ()):
         if item["type"] == "function_call":
@@ -60,14 +62,17 @@ def read_body(reply: Reply, data: dict[str, Any]) -> None:
     reply.cached_tokens = (usage.get("input_tokens_details") or {}).get("cached_tokens")
     reply.reasoning_tokens = (usage.get("output_tokens_details") or {}).get("reasoning_tokens")
     reply.finish((data.get("incomplete_details") or {}).get("reason") or data.get("status"), ENDINGS)
-    reply.is_complete = data.get("output") is not None and data.get("status") not in ("queued", "in_progress")
+    has_result = data.get("output") is not None or reply.finish_reason is not None
+    reply.is_complete = has_result and data.get("status") not in ("queued", "in_progress")
 
 
 def read_event(reply: Reply, data: dict[str, Any]) -> None:
-    """Deltas serve the clock and a stream that breaks off; the last event holds the whole result."""
     match data.get("type"):
         case "response.output_item.added":
-            reply.is_commentary = (data.get("item") or {}).get("phase") == "commentary"
+            item = data.get("item") or {}
+            reply.is_commentary = item.get("phase") == "commentary"
+            if item.get("type") == "function_call":
+                reply.tool_calls[data.get("output_index")] = ToolCall(item.get("call_id"), item["name"])
         case "response.output_text.delta" | "response.refusal.delta":
             (reply.add_reasoning if reply.is_commentary else reply.add_text)(data.get("delta"))
         case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":

@@ -186,6 +186,12 @@ def test_a_change_of_meaning_blocks_and_a_rewording_does_not():
     assert [judge(*one, models=models, strict=strict).verdict for strict in (False, True)] == ["pass", "block"]
 
 
+def test_one_repeat_a_side_needs_no_embedding_model(tmp_path):
+    assert (
+        judge(same("a", 5, 1), same("b", 5, 1), models=Models(str(tmp_path / "absent"), tmp_path)).verdict == "review"
+    )
+
+
 def timed(seed, median, spread):
     chance = random.Random(seed)
     return {

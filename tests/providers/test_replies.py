@@ -125,6 +125,20 @@ def test_odd_but_whole_replies(tmp_path, reply):
     assert (row["output"], row["error"], row["input_tokens"]) == ("Hi", None, None)
 
 
+def test_responses_keeps_commentary_apart_and_survives_an_empty_last_event(tmp_path):
+    events = [
+        {"type": "response.output_item.added", "item": {"type": "message", "phase": "commentary"}},
+        {"type": "response.output_text.delta", "delta": "Let me see."},
+        {"type": "response.output_item.added", "item": {"type": "message", "phase": "final_answer"}},
+        {"type": "response.output_text.delta", "delta": "Hi"},
+        {"type": "response.completed", "response": {"status": "completed", "output": []}},
+    ]
+
+    row = row_for(tmp_path, Reply(body=list(map(event, events))), "openai-responses")
+
+    assert (row["output"], row["reasoning"], row["ending"]) == ("Hi", "Let me see.", "stop")
+
+
 def test_azures_filter_chunks_do_not_blank_the_identity(tmp_path):
     blank = {"id": "", "model": "", "choices": []}
     body = [event(blank), delta("Hi", "stop", id="r", model="dep"), event(blank | {"choices": [{"index": 0}]})]
