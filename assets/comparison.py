@@ -1,5 +1,7 @@
 """version_diff, with the gate as its check."""
 
+from typing import Any
+
 import dagster as dg
 
 from det_pipeline.assets.measurement import GROUP, case_metrics, check_spec
@@ -31,7 +33,7 @@ def version_diff(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     diff_day(project, version, day, invocation.rescore, settle=not invocation.is_command)
     runs = finished_runs(project, version, day)
     diffs = [row for run in runs for row in read_derived(project.store, run, VERSION_DIFFS, _SHOWN)]
-    metadata = {"dagster/row_count": len(diffs), "diffs": as_table(diffs, _SHOWN)}
+    metadata: dict[str, Any] = {"dagster/row_count": len(diffs), "diffs": as_table(diffs, _SHOWN)}
     if latest := latest_gate_check(project.store, runs):
         verdict, check = latest
         result = dg.AssetCheckResult(

@@ -12,10 +12,10 @@ import time
 from collections import defaultdict
 
 from rapidfuzz.distance import Levenshtein
+from sentence_transformers import SentenceTransformer
 
 from det_pipeline import measure
 from det_pipeline.config.monitor import DEFAULT_EMBEDDING_MODEL
-from det_pipeline.metrics.loading import load_model
 from tests.recorded import recorded_calls
 
 
@@ -38,8 +38,10 @@ def seconds(function, *arguments):
 
 
 def main(names):
-    model = load_model("SentenceTransformer", DEFAULT_EMBEDDING_MODEL)
+    model = SentenceTransformer(DEFAULT_EMBEDDING_MODEL)
     model.encode("Warming up.")
+    with tempfile.TemporaryDirectory() as os.environ["DET_PIPELINE_CACHE"]:
+        measure([{"case_id": "a", "output": output} for output in ("Warming up.", "Warm.")])
     for name in names:
         calls = recorded_calls(name)
         with tempfile.TemporaryDirectory() as os.environ["DET_PIPELINE_CACHE"]:

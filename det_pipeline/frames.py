@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from det_pipeline.comparison.compare import Comparison
 
 # A DataFrame, a list of dicts, or the path of a file.
-Rows = pd.DataFrame | Iterable[Mapping[str, Any]] | str | os.PathLike[str]
+Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]] | str | os.PathLike[str]
 
 
 def measure(calls: Rows, suite: Rows | None = None, semantic: bool = True) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The `det-pipeline` command. Command modules import what they need when they run, so `--help` stays quick."""
 
 import errno
+import gc
 import sys
 from importlib import import_module
 
@@ -68,9 +69,14 @@ def cli() -> None:
 def main() -> None:
     # A console that lacks a character shows its escape, and the command goes on.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Libraries and calls stay in memory to the end, so the default pace of collection only walks them over and over.
+    gc.set_threshold(100_000, 20, 100)
     try:
         cli(prog_name="det-pipeline")
     except Exception:
         # Python's own exit code for a crash is 1, which CI would read as a measured regression.
         sys.excepthook(*sys.exc_info())
         sys.exit(ExitCode.NO_MEASUREMENT)
+    finally:
+        # Spares the collections at exit, which take up to a second.
+        gc.freeze()

@@ -39,7 +39,7 @@ def command(versions: tuple[str, ...], smoke: bool, output_format: str) -> ExitC
     print_outcomes(outcomes, output_format)
     for failure in errors:
         tell(f"Error: {failure}", "red")
-    return max(result.exit_code for result in (*outcomes, *errors))
+    return max([outcome.exit_code for outcome in outcomes] + [error.exit_code for error in errors])
 
 
 def _versions_to_run(project: "Project", named: tuple[str, ...], smoke: bool) -> list[str]:

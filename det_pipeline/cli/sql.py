@@ -14,7 +14,7 @@ from det_pipeline.errors import ExitCode, InputError
 from det_pipeline.escaping import one_line, printable, spreadsheet_text
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 _TABLE_ROWS = 1000
 
@@ -42,7 +42,10 @@ def command(query: str, output_format: str, output: Path | None) -> ExitCode:
         try:
             if not connection.extract_statements(text):
                 raise InputError('The query is empty. Try: det-pipeline sql "show tables"')
-            _WRITERS[output_format](connection.execute(text), output)
+            if output_format == "parquet":
+                _parquet(connection.sql(text), output)
+            else:
+                _TEXT_WRITERS[output_format](connection.execute(text), output)
         except duckdb.Error as error:
             raise InputError(
                 f"{error}\nThe tables are read-only here; `describe TABLE` lists a table's columns."
@@ -50,8 +53,8 @@ def command(query: str, output_format: str, output: Path | None) -> ExitCode:
     return ExitCode.FINE
 
 
-def _names(result: "DuckDBPyConnection") -> list[str]:
-    """Made distinct, since a join can repeat a name and a JSON object would keep only the last."""
+def _names(result: "DuckDBPyConnection | DuckDBPyRelation") -> list[str]:
+    """Made distinct, since a join can repeat a name which neither JSON nor Parquet can hold."""
     names: list[str] = []
     for name, *_ in result.description:
         while name in names:
@@ -91,13 +94,14 @@ def _csv(result: "DuckDBPyConnection", output: Path | None) -> None:
             rows = result.fetchmany(10_000)
 
 
-def _parquet(result: "DuckDBPyConnection", output: Path | None) -> None:
+def _parquet(result: "DuckDBPyRelation", output: Path | None) -> None:
     import pyarrow.parquet as pq
 
-    batches = result.to_arrow_reader()
-    with pq.ParquetWriter(output or sys.stdout.buffer, batches.schema) as writer:
+    batches, names = result.to_arrow_reader(), _names(result)
+    schema = batches.schema.empty_table().rename_columns(names).schema
+    with pq.ParquetWriter(output or sys.stdout.buffer, schema) as writer:
         for batch in batches:
-            writer.write_batch(batch)
+            writer.write_batch(batch.rename_columns(names))
 
 
-_WRITERS = {"table": _table, "json": _json, "csv": _csv, "parquet": _parquet}
+_TEXT_WRITERS = {"table": _table, "json": _json, "csv": _csv}

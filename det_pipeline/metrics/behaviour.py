@@ -68,8 +68,9 @@ def buried_less_bare_answers(case: Case, counts: Counter[Output], assessments: M
     expected = plain_answer(case.expected or "")
     balance = 0
     for output, count in counts.items():
+        is_prose = len(output.text) > _PROSE_CHARS and not output.text.lstrip().startswith(("{", "[", "`"))
         if assessments[output].is_correct:
             balance -= count
-        elif (expected and has_word(output.text.casefold(), expected)) or (len(output.text) > _PROSE_CHARS and not output.text.lstrip().startswith(("{", "[", "`"))):
+        elif is_prose or (expected and has_word(output.text.casefold(), expected)):
             balance += count
     return balance

@@ -62,7 +62,7 @@ def _schema_faults(schema: dict[str, Any], text: str) -> set[str]:
 def _broken_keywords(errors: Iterable[Any]) -> Iterator[str]:
     for error in errors:
         yield str(error.validator)
-        branches = defaultdict(list)
+        branches: dict[Any, list[Any]] = defaultdict(list)
         for cause in error.context:
             branches[cause.relative_schema_path[0]].append(cause)
         # Of the alternatives in anyOf or oneOf, the output meant one of its own type, and the one that it misses least.
@@ -70,7 +70,8 @@ def _broken_keywords(errors: Iterable[Any]) -> Iterator[str]:
             causes for causes in branches.values() if not any(c.validator == "type" and not c.path for c in causes)
         ]
         if meant:
-            yield from _broken_keywords(min(meant, key=len))
+            nearest = min(meant, key=len)
+            yield from _broken_keywords(nearest)
         elif branches:
             yield "type"
 

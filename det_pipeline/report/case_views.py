@@ -104,7 +104,7 @@ def _head(row: Row, flags: dict[str, Any], cells: list[str]) -> View:
 
 def case_text(case: Case, calls: RunCalls, fields: list[Row]) -> View:
     counts = Counter(calls.cases[case.id].texts)
-    view = {"prompt": _prompt(case), "outputs": _outputs(counts), "others": _others(counts)}
+    view: View = {"prompt": _prompt(case), "outputs": _outputs(counts), "others": _others(counts)}
     if len(counts) > 1:
         view["fork"] = fork_point(counts)
     if fields:

@@ -64,9 +64,7 @@ CLEAN = 'id,prompt,critical\na,"Línea 1, sí\n  línea 2",true\nb,Hi,\n'
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         'sep=;\nid;prompt;critical\na;"Línea 1, sí\n  línea 2";TRUE\nb;Hi;\n',
-        'Suite, for "prod"\n\n ID , Prompt , Critical,\n,,\na , "Línea 1, sí  \n  línea 2", yes,\n\nb, Hi\u200b'.replace(
-            "Critical,\n", "Critical, \n"
-        ),
+        'Suite, for "prod"\n\n ID , Prompt , Critical, \n,,\na , "Línea 1, sí  \n  línea 2", yes,\n\nb, Hi\u200b',
     ],
 )
 def test_csv_as_people_save_it(tmp_path, content):

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from det_pipeline import InputError, measure
+from det_pipeline.config.monitor import DEFAULT_EMBEDDING_MODEL
+from det_pipeline.metrics.embeddings import embed_texts
 from det_pipeline.metrics.fields import field_rows
 from det_pipeline.metrics.replies import make_output
 from det_pipeline.metrics.roll_up import roll_up
@@ -188,9 +190,20 @@ class TestMeaning:
         assert (opposite.semantic_similarity < 0.8, opposite.semantic_equivalence_rate) == (True, 0)
         assert paraphrase.semantic_equivalence_rate == 1
 
+    def test_a_vector_is_the_models_own_and_does_not_depend_on_other_texts(self, tmp_path):
+        from sentence_transformers import SentenceTransformer
+
+        texts = [f"{'Very ' * (n % 5)}late parcel number {n}" for n in range(40)]
+        together = embed_texts(texts, DEFAULT_EMBEDDING_MODEL, tmp_path / "together")
+        alone = [embed_texts([text], DEFAULT_EMBEDDING_MODEL, tmp_path / "alone")[0] for text in texts]
+        plain = SentenceTransformer(DEFAULT_EMBEDDING_MODEL).encode(texts, normalize_embeddings=True)
+
+        assert abs(together - alone).max() < 1e-6
+        assert (together * plain).sum(axis=1).min() > 0.9999
+
     def test_the_model_is_not_loaded_for_identical_or_cached_outputs(self, monkeypatch):
         first = figures(["One thing.", "Another thing."], semantic=True).semantic_similarity
-        monkeypatch.setattr("det_pipeline.metrics.embeddings.load_model", None)
+        monkeypatch.setattr("det_pipeline.metrics.embeddings._embedder", None)
 
         assert figures(["One thing.", "Another thing."], semantic=True).semantic_similarity == first
         assert figures(["never seen", "never seen"], semantic=True).semantic_similarity == 1

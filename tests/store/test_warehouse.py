@@ -97,7 +97,7 @@ def test_a_dropped_table_comes_back(folder):
 
 
 def test_outputs_stay_text_in_every_format(folder):
-    select = "select output, -1 as n from calls limit 1"
+    select = "select output, -1 as output from calls limit 1"
     det(folder, "sql", select, "--format", "parquet", "--output", "out.parquet")
 
     assert list(csv.reader(io.StringIO(det(folder, "sql", select, "--format", "csv").stdout)))[1] == [
