@@ -21,7 +21,9 @@ def latency_peaks(latencies: Sequence[float]) -> list[float]:
     counts, edges = np.histogram(logs, _GRID, (logs.min() - margin, logs.max() + margin))
     # Silverman's rule of thumb for the width of the smoothing.
     spread = min(logs.std(), np.ptp(np.quantile(logs, [0.25, 0.75])) / 1.34) or logs.std()
-    density = gaussian_filter1d(counts.astype(float), max(1, 0.9 * spread * len(logs) ** -0.2 / (edges[1] - edges[0])))
+    width = max(1, 0.9 * spread * len(logs) ** -0.2 / (edges[1] - edges[0]))
+    # The default mirrors the data at the ends, which can put a peak beyond the slowest call.
+    density = gaussian_filter1d(counts.astype(float), width, mode="constant")
     found = [density.argmax()]
     if shape_figures(latencies).get("latency_dip_p_value", 1) <= 0.05:
         found = find_peaks(density, prominence=0.08 * density.max())[0]

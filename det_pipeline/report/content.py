@@ -29,7 +29,7 @@ HEAT_MAP_CELLS = 16_000
 _NO_CAUSE_ADVICE = "Check the temperature that was sent, and see below where the repeats fork."
 _ADVICE = {
     "block": "Do not deploy. Mend the cases under “What changed”, then run the gate again.",
-    "review": "Read the cases under “What changed”. If they are acceptable, record that with det-pipeline approve.",
+    "review": "Read the cases under “What changed”. If they are acceptable, record that with `det-pipeline approve`.",
     "invalid": "This comparison proves nothing. Mend the cause, then run the gate again.",
     "pass": "",
 }
@@ -68,7 +68,7 @@ class Content:
         trends = [trend for version in versions for trend in self._trend(version, HEAT_MAP_CELLS // len(versions))]
         self._note_omissions([*changes, *cases])
         return {
-            "headline": headline(versions),
+            "headline": headline(versions, diffs),
             "diffs": [diff | {"advice": self._advice(diff)} for diff in diffs],
             "versions": versions,
             "measured": [name for name in FIGURES if any(version["cells"][name] for version in versions)],
@@ -107,7 +107,7 @@ class Content:
         causes = [f"{finding.summary} {finding.evidence} {finding.advice}" for finding in findings]
         if (version["exact_match_rate"] or 1) < 1 and not any(finding.subject == "output" for finding in findings):
             can_test = version["model_version"] in self.project.versions
-            next_step = "det-pipeline diagnose can test whether load is the cause." if can_test else _NO_CAUSE_ADVICE
+            next_step = "`det-pipeline diagnose` can test whether load is the cause." if can_test else _NO_CAUSE_ADVICE
             causes.append(f"The stored calls show no cause for the variation. {next_step}")
         return causes
 

@@ -76,8 +76,13 @@ def _cell(name: str, figures: Row, check: Row | None) -> dict[str, Any] | None:
     }
 
 
-def headline(versions: list[dict[str, Any]]) -> str:
-    """The answer to "is it stable?"."""
+def headline(versions: list[dict[str, Any]], diffs: list[Row]) -> str:
+    blocked = sorted({diff["model_version"] for diff in diffs if diff["verdict"] == "block"})
+    who = f"{blocked[0]} is" if len(blocked) == 1 else f"{len(blocked)} versions are"
+    return f"{who} blocked. {_stability(versions)}" if blocked else _stability(versions)
+
+
+def _stability(versions: list[dict[str, Any]]) -> str:
     measured = [version for version in versions if version["is_valid"] and version["exact_match_rate"] is not None]
     if not measured:
         return "Stability is not measured: no valid run has two outputs for a case."

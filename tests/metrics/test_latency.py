@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from det_pipeline import measure
+from det_pipeline.metrics.peaks import latency_peaks
 
 
 def latency_figures(table):
@@ -43,3 +44,9 @@ def test_two_back_ends_show_as_two_peaks():
     )
 
     assert latency_figures(table).latency_dip_p_value.iloc[0] < 0.01
+
+
+def test_a_peak_lies_among_the_calls():
+    latencies = [300, 380, 400, 420, 500, 520, 600, 760, 800, 820, 1100, 1400, *range(1700, 1860, 20)]
+
+    assert 1400 < latency_peaks(latencies)[0] < max(latencies)
