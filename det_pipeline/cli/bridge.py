@@ -1,5 +1,6 @@
 """The command line's way into Dagster: it materialises the assets that the schedule does, in this process."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import click
 import dagster as dg
 
 # Dagster exports neither of these, and offers no other way to tell a failed check or Ctrl-C from a fault.
@@ -56,8 +58,11 @@ class Pipeline:
     def score(self, runs: Iterable[Run]) -> None:
         """Score and diff stored runs, with no model call: day by day, the baseline first."""
         baseline = self.project.config.baseline
-        for day, _, version in sorted({(run.day, run.model_version != baseline, run.model_version) for run in runs}):
-            self.materialise(SCORING, (version, day), {"raw_calls": {"sample": False}})
+        order = sorted({(run.day, run.model_version != baseline, run.model_version) for run in runs})
+        is_hidden = len(order) < 2 or not sys.stderr.isatty()
+        with click.progressbar(order, label="Scoring", hidden=is_hidden, show_pos=True, file=sys.stderr) as partitions:
+            for day, _, version in partitions:
+                self.materialise(SCORING, (version, day), {"raw_calls": {"sample": False}})
 
     def materialise(
         self, assets: Sequence[str], partition: tuple[str, date] | None = None, config: Mapping[str, Any] | None = None
