@@ -57,7 +57,8 @@ class HttpCaller:
             attempt.failure = Failure(Kind.BROKEN_REPLY, f"The reply could not be read: {error}")
         if attempt.failure is None and not attempt.reply.is_complete:
             opening = reader.opening.decode(errors="replace")
-            attempt.failure = Failure(Kind.BROKEN_REPLY, f"The reply ended before it was complete. It began: {opening}")
+            fault = "reached [DONE] with no finish reason" if reader.is_done else "ended before it was complete"
+            attempt.failure = Failure(Kind.BROKEN_REPLY, f"The reply {fault}. It began: {opening}")
         if attempt.failure or attempt.ended_at is None:
             attempt.ended_at = time.perf_counter()
         return attempt

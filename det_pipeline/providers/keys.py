@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 from det_pipeline.config.versions import SECRET_NAME, Version
 from det_pipeline.errors import InputError
@@ -13,6 +14,8 @@ from det_pipeline.providers.vendors import VENDORS
 REDACTED = "[redacted]"
 # Anything shorter is a placeholder such as EMPTY, and taking it out of answers would change them.
 _SHORTEST_SECRET = 8
+# Keys open with a public prefix such as sk-proj-, which an answer may well end in.
+_SHORTEST_OPENING = 14
 _TOKEN = re.compile(r"[\w*.+/=-]{8,}")
 
 
@@ -50,9 +53,15 @@ def request_headers(version: Version) -> dict[str, str]:
     return standard | {name.lower(): value for name, value in own.items()}
 
 
+def _spellings(secret: str) -> tuple[str, ...]:
+    """As it is, as some servers write it in JSON, and in a URL."""
+    return secret, secret.replace("/", "\\/"), quote(secret, safe="", errors="replace")
+
+
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
+        self._secrets = sorted(spellings, key=len, reverse=True)
         self._long_secrets = [secret for secret in self._secrets if len(secret) >= _SHORTEST_SECRET]
 
     @classmethod
@@ -69,6 +78,11 @@ class Redactor:
     def text(self, text: str) -> str:
         for secret in self._long_secrets:
             text = text.replace(secret, REDACTED)
+        # The token limit or a broken stream can cut an echo short.
+        for secret in self._long_secrets:
+            start = text.rfind(secret[:_SHORTEST_OPENING], -len(secret))
+            if start >= 0 and secret.startswith(text[start:]):
+                return text[:start] + REDACTED
         return text
 
     def message(self, message: str) -> str:

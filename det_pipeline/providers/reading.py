@@ -21,6 +21,11 @@ def parse_json(data: bytes) -> Any:
         return json.loads(data.decode("utf-8-sig", "surrogateescape"), strict=False)
 
 
+def _error_in(data: dict[str, Any]) -> Any:
+    """Most servers nest an error, and some send it flat."""
+    return data.get("error") or (data if "error" in (data.get("type"), data.get("object")) else None)
+
+
 class ReplyReader:
     """The body decides whether it is a stream, since servers ignore `stream` and mislabel what they send."""
 
@@ -50,8 +55,8 @@ class ReplyReader:
         elif self.opening:
             reply, data = self._attempt.reply, parse_json(b"".join(self._body))
             self._attempt.ended_at = self._last_read_at
-            if data.get("error"):
-                reply.error = data["error"]
+            if error := _error_in(data):
+                reply.error = error
             else:
                 self._protocol.read_body(reply, data)
 
@@ -67,8 +72,8 @@ class ReplyReader:
             data = parse_json(event)
             if not isinstance(data, dict):
                 continue
-            if data.get("error"):
-                reply.error, self.is_done = data["error"], True
+            if error := _error_in(data):
+                reply.error, self.is_done = error, True
                 return
             was_complete = reply.is_complete
             self._protocol.read_event(reply, data)

@@ -81,5 +81,3 @@ def read_event(reply: Reply, data: dict[str, Any]) -> None:
             reply.tool_calls.setdefault(data.get("output_index"), ToolCall()).arguments += data["delta"]
         case "response.completed" | "response.incomplete" | "response.failed":
             read_body(reply, data["response"])
-        case "error":
-            reply.error = data

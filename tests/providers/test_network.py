@@ -2,6 +2,7 @@
 
 import ssl
 import subprocess
+from urllib.parse import quote
 
 import pytest
 
@@ -29,6 +30,15 @@ def test_an_echoed_key_is_stored_nowhere(tmp_path, provider):
     assert any(KEY in value for value in server.requests[0].headers.values())
     assert rows[1]["output"] == "[redacted]"
     assert not any(part in repr(rows) for part in (KEY[:8], KEY[-4:], KEY[12:20]))
+
+
+def test_an_echoed_key_that_is_escaped_or_cut_short_is_not_stored(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEST_KEY", key := "made-up/0123456789+abcdefXYZ")
+    echoes = [key.replace("/", "\\/"), quote(key, safe=""), key[:-2], key[:8]]
+    with FakeProvider(lambda request: f"It is {echoes[request.number]}") as server:
+        _, rows = sampled(tmp_path, request_for(server, api_key_env="TEST_KEY"), repeats=4, concurrency=1)
+
+    assert [row["output"] for row in rows] == ["It is [redacted]"] * 3 + ["It is made-up/"]
 
 
 def test_a_placeholder_key_does_not_change_answers(tmp_path, monkeypatch):
