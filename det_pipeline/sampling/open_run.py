@@ -34,7 +34,8 @@ class OpenRun:
         self.run, self.caller, self.bodies = run, caller, bodies
         self.cases = {case.id: case for case in request.cases}
         self.plan = store.plan(run)
-        self.ledger, self.breaker = Ledger(self.plan), Breaker(request, sampling)
+        self.ledger = Ledger(self.plan)
+        self.breaker = Breaker(request, sampling, self.ledger)
         self._version, self._sampling = request.version, sampling
         self._redactor, self._replays = Redactor.of(request.version), ReplayDetector(len(self.plan))
         self._in_flight = 0

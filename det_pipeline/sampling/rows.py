@@ -26,7 +26,9 @@ def unusable_because(attempt: Attempt) -> Failure | None:
         # Asking again until the model manages it would hide how often it does not.
         kind = Kind.SERVER if reply.ending == "aborted" else Kind.GENERATION
         return Failure(kind, f"The generation failed, with the reason '{reply.finish_reason}'.")
-    if reply.ending == "cut_off" and not reply.tool_calls and not reply.answer_and_reasoning()[0].strip():
+    # Some servers give no reason, or a word of their own, when the limit runs out in mid-thought.
+    is_cut_off = reply.ending == "cut_off" or (reply.reasoning and reply.ending in (None, "unknown"))
+    if is_cut_off and not reply.tool_calls and not reply.answer_and_reasoning()[0].strip():
         return Failure(
             Kind.NO_ANSWER,
             "The model spent its whole token limit before any answer. Raise `max_tokens` in the version's `params`.",

@@ -8,7 +8,7 @@ from det_pipeline.errors import InputError, PipelineError
 from det_pipeline.providers.address import base_url
 from det_pipeline.providers.keys import key_variable
 from det_pipeline.providers.reply import Failure, Kind
-from det_pipeline.sampling.ledger import FINAL_KINDS
+from det_pipeline.sampling.ledger import FINAL_KINDS, Ledger
 from det_pipeline.sampling.request import RunRequest
 from det_pipeline.suite.case import Case
 
@@ -36,8 +36,8 @@ def retry_wait_s(failure: Failure, retries_made: int) -> float:
 class Breaker:
     """Watches the outcomes of one run's calls."""
 
-    def __init__(self, request: RunRequest, sampling: Sampling) -> None:
-        self._request, self._sampling = request, sampling
+    def __init__(self, request: RunRequest, sampling: Sampling, ledger: Ledger) -> None:
+        self._request, self._sampling, self._ledger = request, sampling, ledger
         self._has_reached_server = False
         self._failing_cases: set[str] = set()
         self._suspect_cases: set[str] = set()
@@ -59,9 +59,17 @@ class Breaker:
         self._failing_cases.add(case.id)
         # Calls that failed before a resume do not count, or a run with some hopeless cases could never end.
         self._failed_in_a_row += not failed_before
-        if failure.kind in _SUSPECT_KINDS:
+        if self._is_suspect(failure, failed_before):
             self._suspect_cases.add(case.id)
         return self._reason_to_stop(case, failure)
+
+    def _is_suspect(self, failure: Failure, failed_before: bool) -> bool:
+        """Whether the failure may lie with the version's settings, and not with one case."""
+        if self._ledger.final_calls:
+            # A resume begins with the calls that failed, so the few that a firewall turns away come in a row.
+            return failure.kind in _SUSPECT_KINDS and not failed_before
+        # Replies that can never be read are still paid for.
+        return failure.kind in _SUSPECT_KINDS or (failure.kind == Kind.BROKEN_REPLY and self._sampling.max_retries > 0)
 
     def _reason_to_stop(self, case: Case, failure: Failure) -> PipelineError | None:
         version = self._request.version
@@ -78,6 +86,9 @@ class Breaker:
                 return InputError(f"{said}Check `model: {version.model}` and `base_url: {base_url(version)}`.")
             case Kind.REDIRECT if is_confirmed:
                 return InputError(f"{said}Redirects are not followed. If you trust that address, make it `base_url`.")
+            case Kind.BROKEN_REPLY if is_confirmed and not self._ledger.final_calls:
+                fix = "Check `base_url` and `provider`" + self._sampling.stream * ", or set `sampling: {stream: false}`"
+                return PipelineError(f"{said}No reply of this run has been whole. {fix}. {RESUME}")
             case Kind.QUOTA:
                 return PipelineError(f"{said}The account's quota or credit is spent: raise it. {RESUME}")
             case Kind.UNREACHABLE:

@@ -72,8 +72,9 @@ def test_a_reply_that_breaks_off_is_a_failed_attempt(tmp_path, provider, stream,
 
 @every_protocol
 @both_modes
-def test_a_limit_spent_on_reasoning_is_no_answer(tmp_path, provider, stream):
-    row = row_for(tmp_path, Reply(None, "hm", ending="cut_off"), provider, stream=stream)
+@pytest.mark.parametrize("ending", ["cut_off", "novel"])
+def test_a_limit_spent_on_reasoning_is_no_answer(tmp_path, provider, stream, ending):
+    row = row_for(tmp_path, Reply(None, "hm", ending=ending), provider, stream=stream)
     assert row["error_kind"] == "no_answer"
     assert "max_tokens" in row["error"]
 
@@ -85,6 +86,7 @@ def test_a_limit_spent_on_reasoning_is_no_answer(tmp_path, provider, stream):
         ("openai", {"error": "plain words"}, "server"),
         ("openai", [delta("Hal"), event({"error": {"code": 429, "message": "slow down"}})], "rate_limit"),
         ("openai", [delta("Hal"), delta(finish="error")], "server"),
+        ("openai", [delta("Hal"), event({"object": "error", "code": 500}), delta(finish="stop")], "server"),
         ("openai", [delta("Hal"), b"data: [DONE]\n\n"], "broken_reply"),
         ("openai", [delta("Hal"), b"data: {broken\n\n", delta("f", "stop")], "broken_reply"),
         ("openai", {"choices": []}, "broken_reply"),

@@ -7,6 +7,7 @@ import yaml
 from det_pipeline.errors import PipelineError
 from det_pipeline.store.folder import Store
 from tests.fake_provider import FakeProvider, Reply
+from tests.fake_provider.wire import event
 from tests.sampling.sampled import PROVIDERS, every_call, request_for, sampled, usable
 
 
@@ -70,6 +71,28 @@ def test_a_fatal_error_stops_within_a_few_calls_and_the_run_resumes(tmp_path, re
 
     assert Store(tmp_path).runs() == [run]
     assert usable(rows) == every_call(10, 5)
+
+
+def test_cases_that_a_firewall_turns_away_do_not_keep_a_resumed_run_from_ending(tmp_path):
+    blocked = {"Question 1", "Question 2", "Question 3"}
+    with FakeProvider(lambda request: Reply(status=403) if request.prompt in blocked else "ok") as server:
+        request = request_for(server, 30)
+        with pytest.raises(PipelineError, match="max_calls"):
+            sampled(tmp_path, request, repeats=2, concurrency=1, max_calls=40)
+        run, rows = sampled(tmp_path, request, repeats=2, concurrency=1)
+
+    assert (run.status, len(usable(rows))) == ("complete", 54)
+
+
+def test_a_server_whose_replies_are_never_whole_stops_the_run_after_three_cases(tmp_path):
+    reply = Reply(body=[event({"choices": [{"delta": {"content": "Hi"}}]}), b"data: [DONE]\n\n"])
+    with (
+        FakeProvider(lambda request: reply) as server,
+        pytest.raises(PipelineError, match=r"(?s)no finish reason.*stream: false"),
+    ):
+        sampled(tmp_path, request_for(server, 30), concurrency=1, max_retries=1)
+
+    assert len(server.requests) == 6
 
 
 def test_an_unreachable_server_stops_the_run(tmp_path):
