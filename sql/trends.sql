@@ -6,6 +6,7 @@ with valid_runs as (
         runs.day,
         runs.run_id,
         runs.started_at,
+        runs.finished_at,
         runs.snapshot_id,
         runs.definition_hash,
         run_metrics.exact_match_rate,
@@ -24,10 +25,11 @@ with valid_runs as (
 ),
 
 -- Runs from before an edit on the same day measured something else.
+-- A log that is imported again after it has grown gives two runs with the same start.
 runs_like_the_last as (
     select *
     from valid_runs
-    window last_first as (partition by model_version, day order by started_at desc, run_id desc)
+    window last_first as (partition by model_version, day order by started_at desc, finished_at desc, run_id desc)
     qualify
         snapshot_id = first_value(snapshot_id) over last_first
         and definition_hash is not distinct from first_value(definition_hash) over last_first
@@ -39,7 +41,7 @@ days as (
         day,
         snapshot_id,
         definition_hash,
-        last(run_id order by started_at, run_id) as run_id,
+        last(run_id order by started_at, finished_at, run_id) as run_id,
         count(*)::integer as run_count,
         avg(exact_match_rate order by run_id) as exact_match_rate,
         avg(edit_distance order by run_id) as edit_distance,

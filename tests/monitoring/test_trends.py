@@ -16,7 +16,7 @@ def run(number, rate, **columns):
 
 
 def trends(*runs):
-    rows = [row | {"run_id": f"r{index}", "started_at": index} for index, row in enumerate(runs)]
+    rows = [{"run_id": f"r{index}", "started_at": index} | row for index, row in enumerate(runs)]
     with duckdb.connect() as connection:
         for table in (RUNS, RUN_METRICS):
             connection.register(table.name, to_arrow(table, rows))
@@ -53,3 +53,9 @@ def test_edits_are_marked():
     )
     assert found["is_suite_changed"] == [False, True, False, False]
     assert found["is_version_changed"] == [False, False, False, True]
+
+
+def test_a_log_imported_again_after_it_grew_stands_for_its_day():
+    part = run(0, 1.0, run_id="z", started_at=0, finished_at=1, snapshot_id="fewer cases")
+    found = trends(part, run(0, 0.8, run_id="a", started_at=0, finished_at=2))
+    assert (found["exact_match_rate"], found["run_id"]) == ([0.8], ["a"])
