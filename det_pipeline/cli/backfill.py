@@ -33,15 +33,18 @@ def command(version: str, days: int | None, baseline: str | None, output_format:
     from det_pipeline.cli.bridge import open_pipeline
     from det_pipeline.cli.progress import terminal_progress
     from det_pipeline.comparison.backfill import baseline_runs, sample_backfill
+    from det_pipeline.monitoring.incidents import recording_failure
     from det_pipeline.outcome import Outcome
     from det_pipeline.store.diff_tables import VERSION_DIFFS
     from det_pipeline.store.parquet import read_derived
 
     baselines = baseline_runs(project, baseline, days)
-    if not baselines:
-        tell(f"No baseline has a full run in the last {days} day(s). Raise --days to reach older ones.", "yellow")
+    if baseline is None:
+        tell("There is no other version as baseline, so nothing is compared. Pass --baseline VERSION.", "yellow")
+    elif not baselines:
+        tell(f"The baseline has no full run in the last {days} day(s). Raise --days to reach older ones.", "yellow")
     with open_pipeline(project) as pipeline:
-        with terminal_progress() as progress:
+        with recording_failure(project, [version]), terminal_progress() as progress:
             runs = sample_backfill(project, version, baselines, progress)
         pipeline.score(runs)
     diffs = read_derived(project.store, runs[0], VERSION_DIFFS)

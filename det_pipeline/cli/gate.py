@@ -69,10 +69,12 @@ def command(
 
 def _sample(project: "Project", sides: list["Contender"], smoke: bool) -> list["Run"]:
     from det_pipeline.cli.progress import terminal_progress
+    from det_pipeline.monitoring.incidents import recording_failure
     from det_pipeline.sampling.runs import sample
 
     requests = [side.request_like(project.request(sides[-1].name, smoke)) for side in sides]
-    with terminal_progress() as progress:
+    own = [side.name for side in sides if side.name == side.stored_name]
+    with recording_failure(project, own), terminal_progress() as progress:
         return sample(project.store, requests, project.config.sampling, progress)
 
 

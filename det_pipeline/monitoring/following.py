@@ -92,9 +92,7 @@ def _follow(project: Project, ledger: Ledger, runs: list[Run]) -> None:
             follow_served_models(ledger, run, figures["served_models"] or [])
             drift.follow(run)
     drift.save()
-    imported = {run.run_id for run in runs if run.source == "imported"}
-    for incident in ledger.incidents[known:]:
-        incident.is_quiet = not incident.is_open and incident.run_id in imported
+    ledger.keep_history_quiet(known, runs)
 
 
 def _replay(project: Project, ledger: Ledger) -> None:

@@ -1,33 +1,52 @@
 """The incident of a version that the gate blocks."""
 
+from collections.abc import Iterator
+
 from det_pipeline.hashing import content_hash
 from det_pipeline.monitoring.ledger import Ledger
 from det_pipeline.project import Project
-from det_pipeline.store.diff_tables import CASE_DIFFS, VERSION_DIFFS
+from det_pipeline.store.diff_tables import VERSION_DIFFS
 from det_pipeline.store.folder import Store
+from det_pipeline.store.metric_tables import CHECK_RESULTS
 from det_pipeline.store.parquet import Row, read_derived
 from det_pipeline.store.run import Run, today
 
 _RUNS_SEARCHED = 10
 _COLUMNS = ("baseline_version", "baseline_run_id", "verdict", "reasons")
-_CASE_SIGNS = ("is_format_regressed", "is_drifted", "is_changed")
 
 
 def follow_gate(project: Project, ledger: Ledger) -> None:
-    """Verdicts can come long after their runs, so this looks at the latest one each time."""
+    """Verdicts can come long after their runs, so this looks at the last one judged again each time."""
     if ledger.model_version == project.config.baseline and ledger.was_candidate:
         ledger.end("gate", today(), "It is now the baseline.")
     ledger.was_candidate = ledger.model_version != project.config.baseline
 
-    store = project.store
-    for run_id in sorted(ledger.seen, reverse=True)[:_RUNS_SEARCHED]:
+    known, unjudged = len(ledger.incidents), list(_unjudged(project.store, ledger))
+    for run, verdicts in reversed(unjudged):
+        ledger.last_judged = run.run_id, _digest(verdicts)
+        _act(project.store, ledger, run, verdicts)
+    ledger.keep_history_quiet(known, (run for run, _ in unjudged))
+
+
+def _unjudged(store: Store, ledger: Ledger) -> Iterator[tuple[Run, list[Row]]]:
+    """The runs with verdicts, newest first, back to the one last acted on."""
+    # An id starts with the run's second. Among runs of one second, the one stored last counts.
+    run_ids = sorted(ledger.seen, key=lambda run_id: (run_id.partition("-")[0], ledger.seen[run_id][0]), reverse=True)
+    has_verdicts = False
+    for count, run_id in enumerate(run_ids):
+        if count >= _RUNS_SEARCHED and not has_verdicts:
+            return
         run = store.run(ledger.model_version, run_id)
         if run.kind in ("full", "smoke") and (verdicts := _latest_verdicts(store, run)):
-            judged = content_hash([run_id, [(row["baseline_run_id"], row["verdict"]) for row in verdicts]])
-            if judged != ledger.judged:
-                ledger.judged = judged
-                _act(store, ledger, run, verdicts)
+            has_verdicts = True
+            if ledger.last_judged != (run_id, _digest(verdicts)):
+                yield run, verdicts
+        if ledger.last_judged and ledger.last_judged[0] == run_id:
             return
+
+
+def _digest(verdicts: list[Row]) -> str:
+    return content_hash([(row["baseline_run_id"], row["verdict"]) for row in verdicts])
 
 
 def _latest_verdicts(store: Store, run: Run) -> list[Row]:
@@ -50,7 +69,5 @@ def _act(store: Store, ledger: Ledger, run: Run, verdicts: list[Row]) -> None:
 
 
 def _worst_cases(store: Store, run: Run, verdict: Row) -> list[str]:
-    rows = read_derived(store, run, CASE_DIFFS, ("baseline_run_id", "case_id", "changes", *_CASE_SIGNS))
-    changed = [row for row in rows if row["baseline_run_id"] == verdict["baseline_run_id"] and row["changes"]]
-    changed.sort(key=lambda row: [not row[sign] for sign in _CASE_SIGNS])
-    return [row["case_id"] for row in changed[:10]]
+    checks = (row for row in read_derived(store, run, CHECK_RESULTS) if row["kind"] == "gate")
+    return next((row["case_ids"] for row in checks if row["subject"] == verdict["baseline_run_id"]), [])

@@ -1,10 +1,11 @@
 """Opening and ending incidents, from the records and derived files alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from det_pipeline.errors import InputError
+from det_pipeline.comparison.links import OTHER_CHECKOUT
+from det_pipeline.errors import InputError, PipelineError
 from det_pipeline.monitoring.delivery import write_alerts
 from det_pipeline.monitoring.drift_alerts import accept_drift
 from det_pipeline.monitoring.following import follow_new_runs
@@ -43,6 +44,9 @@ def update_incidents(project: Project, versions: Iterable[str] | None = None) ->
     """
     monitored = monitored_versions(project)
     for version in dict.fromkeys(project.version_names() if versions is None else [*versions, *monitored]):
+        # Sampled for one verdict only: its incidents would repeat the version's own, and nothing would end them.
+        if version.endswith(OTHER_CHECKOUT):
+            continue
         with editing(project.store, version) as ledger:
             follow_new_runs(project, ledger)
             follow_gate(project, ledger)
@@ -64,6 +68,17 @@ def record_failure(project: Project, version: str, message: str) -> None:
         # First the runs from before the failure, which must not end it.
         follow_new_runs(project, ledger)
         ledger.open("failed_run", today(), message)
+
+
+@contextmanager
+def recording_failure(project: Project, versions: Sequence[str]) -> Iterator[None]:
+    """Around sampling. An error is put down to the version that it names, or else to the last."""
+    try:
+        yield
+    except PipelineError as error:
+        named = (version for version in versions if str(error).startswith(f"Version '{version}'"))
+        record_failure(project, next(named, versions[-1]), str(error))
+        raise
 
 
 def accept(project: Project, name: str) -> list[Incident]:

@@ -1,6 +1,7 @@
 """The record of a version's incidents, and of how far its runs have been followed."""
 
 import secrets
+from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from det_pipeline.escaping import storable
 from det_pipeline.store.atomic import write_text
 from det_pipeline.store.folder import Store
-from det_pipeline.store.run import now, version_key
+from det_pipeline.store.run import Run, now, version_key
 
 Kind = Literal["threshold", "drift", "gate", "served_model", "invalid_run", "failed_run", "missed_run", "new_version"]
 
@@ -76,8 +77,8 @@ class Ledger(Record):
     # What a user has accepted as normal.
     normal_from: date = date.min
     accepted_models: list[str] = Field(default_factory=list)
-    # The verdicts last acted on.
-    judged: str | None = None
+    # The run last acted on, and a hash of its verdicts.
+    last_judged: tuple[str, str] | None = None
     was_candidate: bool = False
     # Since when the daemon has owed this version a nightly run.
     scheduled_at: datetime | None = None
@@ -104,6 +105,12 @@ class Ledger(Record):
     def close(self, incident: Incident, day: date, resolution: str) -> None:
         incident.resolved_day = max(day, incident.opened_day)
         incident.resolution, incident.resolved_at = resolution, self.updated_at
+
+    def keep_history_quiet(self, first_new: int, runs: Iterable[Run]) -> None:
+        """Of the incidents from that index on, nobody hears of one that an imported run opened and is already over."""
+        imported = {run.run_id for run in runs if run.source == "imported"}
+        for incident in self.incidents[first_new:]:
+            incident.is_quiet = not incident.is_open and incident.run_id in imported
 
 
 def monitoring_path(store: Store, name: str) -> Path:

@@ -26,7 +26,7 @@ _ADVICE: dict[Kind, str] = {
     "threshold": "If this is normal for it, `det-pipeline thresholds {}` proposes limits from its history.",
     "drift": "To make this the new normal: `det-pipeline alerts accept {}`.",
     "served_model": "To make this the new normal: `det-pipeline alerts accept {}`.",
-    "gate": "For the whole verdict: `det-pipeline gate {}`.",
+    "gate": "For the whole verdict: `det-pipeline gate {} --baseline {}`.",
 }
 
 
@@ -63,7 +63,8 @@ def incident_message(opened: Sequence[Incident], ended: Sequence[Incident]) -> M
     ended = [incident for incident in ended if incident.kind != "new_version"]
     lines = shortened([[describe(incident), *_cases(incident)] for incident in opened])
     lines += shortened([[_describe_end(incident), *_cases(incident)] for incident in ended])
-    lines += dict.fromkeys(_ADVICE[one.kind].format(shlex.quote(version)) for one in opened if one.kind in _ADVICE)
+    advised = (one for one in opened if one.kind in _ADVICE)
+    lines += dict.fromkeys(_ADVICE[one.kind].format(shlex.quote(version), shlex.quote(one.subject)) for one in advised)
     headings = [_HEADINGS[one.kind] for one in opened] + [f"{_HEADINGS[one.kind]} (resolved)" for one in ended]
     return make_message(f"{version}: {', '.join(dict.fromkeys(headings))}", lines, "warning" if opened else "success")
 

@@ -2,7 +2,8 @@ import shutil
 
 from det_pipeline.monitoring.incidents import record_failure
 from det_pipeline.scoring import score_run
-from det_pipeline.store.diff_tables import CASE_DIFFS, VERSION_DIFFS
+from det_pipeline.store.diff_tables import VERSION_DIFFS
+from det_pipeline.store.metric_tables import CHECK_RESULTS
 from det_pipeline.store.parquet import write_derived
 from tests.commands import det, query, write_jsonl
 from tests.monitoring.history import day, incidents, make_project, notify, outputs, store_run
@@ -116,15 +117,29 @@ def test_a_failure_lasts_until_a_later_valid_run(project, webhook):
     assert webhook.titles == ["prod: failed run", "prod: failed run (resolved)"]
 
 
+def store_verdict(project, run, verdict):
+    row = {"baseline_version": "prod", "baseline_run_id": "run", "verdict": verdict, "reasons": ["It fell."]}
+    write_derived(project.store, run, VERSION_DIFFS, [row], "run")
+    write_derived(project.store, run, CHECK_RESULTS, [{"kind": "gate", "subject": "run", "case_ids": ["c3"]}], "run")
+
+
+def test_imported_verdicts_are_recorded_and_a_block_dates_from_its_first_night(project, webhook):
+    for number, verdict in enumerate(["pass", "block", "block", "pass", *["block"] * 12]):
+        store_verdict(project, store_run(project, number, version="next"), verdict)
+    notify(project)
+    notify(project)
+    assert incidents(project, "gate") == [(1, 3), (4, None)]
+    assert webhook.titles == ["next: gate blocked"]
+    assert "`det-pipeline gate next --baseline prod`" in webhook.messages[0]["message"]
+
+
 def test_a_blocked_gate_is_not_ended_by_a_smoke_pass(project, webhook):
     for number, (kind, verdict) in enumerate(
         [("full", "block"), ("full", "invalid"), ("smoke", "pass"), ("full", "pass")]
     ):
         run = store_run(project, number, version="next", kind=kind)
         notify(project)
-        against = {"baseline_version": "prod", "baseline_run_id": "run"}
-        write_derived(project.store, run, VERSION_DIFFS, [against | {"verdict": verdict, "reasons": ["It fell."]}])
-        write_derived(project.store, run, CASE_DIFFS, [against | {"case_id": "c3", "changes": ["new code fence"]}])
+        store_verdict(project, run, verdict)
         notify(project)
     assert incidents(project, "gate") == [(0, 3)]
     assert "Blocked against prod. It fell.\nCases: c3" in webhook.messages[0]["message"]
@@ -168,3 +183,10 @@ def test_import_tells_of_what_is_open_and_of_what_a_later_suite_finds(project, w
     det(project.root, "import", path, "--split-days", "--suite", suite)
     assert webhook.titles == ["prod: threshold breached"]
     assert "format_pass_rate" in webhook.messages[0]["message"]
+
+
+def test_a_baseline_from_another_checkout_has_no_incidents_of_its_own(project, webhook):
+    for version in ("prod", "prod@base"):
+        store_run(project, 0, FLAKY, version)
+    notify(project)
+    assert webhook.titles == ["prod: threshold breached"]
