@@ -4,7 +4,7 @@ import getpass
 
 import click
 
-from det_pipeline.cli.terminal import config_option, current_project, format_option, print_json, say
+from det_pipeline.cli.terminal import config_option, current_project, format_option, print_json, say, tell
 from det_pipeline.errors import ExitCode, InputError
 from det_pipeline.escaping import one_line
 
@@ -28,11 +28,14 @@ def command(candidate: str, reason: str, by: str, from_ci: bool, output_format: 
 
     from det_pipeline.comparison.approvals import approvals_path
     from det_pipeline.comparison.approve import approve_review, approve_unseen
+    from det_pipeline.store.warehouse import publish
 
     if from_ci:
         approval, accepted = approve_unseen(project, name, by, reason), list[str]()
     else:
         approval, accepted = approve_review(project, name, by, reason)
+        if put_off := publish(project):
+            tell(put_off, "yellow")
     if output_format == "json":
         print_json(approval.model_dump() | {"accepted": accepted})
     else:

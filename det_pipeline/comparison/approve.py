@@ -25,8 +25,11 @@ def approve_review(project: Project, name: str, by: str, reason: str) -> tuple[A
             "or pass --from-ci if you saw the review in CI."
         )
     link = links_of(store, run)[-1]
-    comparison = compare_runs(project, run, link)
-    if comparison.verdict != "review":
+    comparison = reviewed = compare_runs(project, run, link)
+    if comparison.verdict == "pass" and run.kind == "full":
+        # `gate --smoke` on a full run stores no verdict, and a case or two weigh more in that subset.
+        reviewed = compare_runs(project, run, link, smoke=True)
+    if reviewed.verdict != "review":
         strictly = " under --strict" if link.is_strict else ""
         raise InputError(
             f"The latest verdict on '{name}' is `{comparison.verdict}`{strictly}. {_REFUSALS[comparison.verdict]}"
@@ -45,7 +48,7 @@ def approve_review(project: Project, name: str, by: str, reason: str) -> tuple[A
     if known is None or (known.by, known.reason) != (by, reason):
         add_approval(project, approval)
     write_diff(project, run, link, comparison)
-    return approval, comparison.reasons
+    return approval, reviewed.reasons
 
 
 def approve_unseen(project: Project, name: str, by: str, reason: str) -> Approval:

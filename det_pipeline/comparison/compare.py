@@ -65,6 +65,7 @@ def compare_calls(
         *critical,
         *reviews.case_findings(paired, change_p_value, limits),
         *(latency_findings(paired, limits, cv_limit, shuffler) if is_timing_reliable else [_UNTIMED]),
+        *reviews.dropped_expectations(paired, baseline_cases),
         *reviews.caveats(paired, tallies, limits),
     ]
     if strict:

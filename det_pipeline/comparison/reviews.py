@@ -9,9 +9,11 @@ from det_pipeline.comparison.shuffles import TOLERANCE
 from det_pipeline.config.gate import GateLimits
 from det_pipeline.metrics.canonical import has_code_fence
 from det_pipeline.metrics.replies import MIN_USABLE_SHARE, CaseCalls, RunCalls
+from det_pipeline.suite.case import Case
 
 MIN_PAIRED_SHARE = 0.8
 ADVISED_CASES, ADVISED_REPEATS = 50, 10
+_EXPECTATIONS = ("expected", "json_schema", "pattern", "keywords", "forbidden", "context", "critical")
 
 
 def _ids(diffs: Iterable[CaseDiff]) -> list[str]:
@@ -42,6 +44,10 @@ def _has_outputs(calls: CaseCalls | None) -> bool:
     return calls is not None and any(reply.output is not None for reply in calls.replies)
 
 
+def _has_answer(calls: CaseCalls | None) -> bool:
+    return calls is not None and any(text.strip() for text in calls.texts)
+
+
 def case_findings(paired: Sequence[CaseDiff], change_p_value: float | None, limits: GateLimits) -> Iterator[Finding]:
     compared = [diff for diff in paired if "is_changed" in diff.figures]
     changed = [diff for diff in compared if diff.figures["is_changed"]]
@@ -51,7 +57,7 @@ def case_findings(paired: Sequence[CaseDiff], change_p_value: float | None, limi
     if critical := _ids(diff for diff in changed if diff.case.critical):
         yield Finding("critical", "review", f"{counted(len(critical), 'critical case')} changed.", critical)
     uncompared = [diff for diff in paired if "is_changed" not in diff.figures]
-    if lost := _ids(diff for diff in uncompared if _has_outputs(diff.baseline)):
+    if lost := _ids(diff for diff in paired if _has_answer(diff.baseline) and not _has_answer(diff.candidate)):
         yield Finding("answers", "review", f"Only the baseline answered {counted(len(lost))}.", lost)
     if blind := [diff for diff in uncompared if not _has_outputs(diff.baseline)]:
         # Two latency logs are a fair comparison; outputs with nothing to hold them against are not.
@@ -72,6 +78,20 @@ def _changed_finding(changed: Sequence[CaseDiff], compared: int, p: float | None
     remark = " That is over the limit, but within noise." if outcome == "noise" else ""
     message = f"{len(changed):,} of {counted(compared)} changed ({bound}{test}).{remark}"
     return Finding("changed", outcome, message, _ids(changed), share, limit, p)
+
+
+def dropped_expectations(paired: Sequence[CaseDiff], baseline_cases: Mapping[str, Case]) -> Iterator[Finding]:
+    """The candidate's cases judge both sides, so calls imported without their suite switch rules off."""
+    if bare := _ids(diff for diff in paired if _expectations(baseline_cases[diff.case.id]) - _expectations(diff.case)):
+        message = (
+            f"Only the baseline's run has some expectations of {counted(len(bare))}, so those were not applied. "
+            "If the candidate's calls are recorded ones, give them the same suite."
+        )
+        yield Finding("pairing", "note", message, bare)
+
+
+def _expectations(case: Case) -> set[str]:
+    return {name for name in _EXPECTATIONS if getattr(case, name)}
 
 
 def strict_findings(paired: Sequence[CaseDiff]) -> Iterator[Finding]:

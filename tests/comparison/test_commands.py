@@ -20,7 +20,7 @@ from det_pipeline.importing.read import ReadOptions
 from det_pipeline.project import Project
 from det_pipeline.store.run import today
 from tests.commands import det, query, write_jsonl, write_project
-from tests.fake_provider import FakeProvider
+from tests.fake_provider import FakeProvider, Reply
 
 CASES = [{"id": f"c{number}", "prompt": f"Question {number}", "smoke": number < 3} for number in range(6)]
 WORKFLOW = Path(__file__).parents[2] / "examples" / "github-actions" / "model-gate.yml"
@@ -101,6 +101,7 @@ def test_an_approval_holds_for_one_definition_and_suite(configure, server):
     assert det(folder, "approve", "next", "--by", "007", "--reason", "no").exit_code == 0
     (entry,) = yaml.safe_load((folder / "approvals.yaml").read_text())
     assert (entry["by"], entry["reason"]) == ("007", "no")
+    assert query(folder, "select passed from check_results where kind = 'gate'") == [{"passed": True}]
     approved = gate(folder, "next")
     assert (approved["verdict"], approved["measured_verdict"]) == ("pass", "review")
     assert dagster_check(folder) == (True, "review")
@@ -210,3 +211,25 @@ def test_hostile_text_stays_text_in_every_format(tmp_path):
     failures = suite.findall("testcase/failure")
     assert len(failures) == int(suite.get("failures")) > 0
     assert HOSTILE[0] in failures[0].text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "refused"),
+    [(["gate", "next", "--run"], "prod"), (["gate", "next", "--run"], "next"), (["backfill", "next"], "next")],
+)
+def test_a_run_that_stops_is_an_incident_of_the_version_that_stopped_it(configure, server, arguments, refused):
+    folder = configure(prod="prod", next="next")
+    server.answer = lambda request: Reply(status=401) if request.model == refused else "Yes"
+    assert det(folder, *arguments).exit_code == 2
+    assert query(folder, "select model_version, kind from alerts") == [{"model_version": refused, "kind": "failed_run"}]
+
+
+def test_a_review_of_the_smoke_subset_of_a_full_run_can_be_approved(configure, server):
+    cases = [{"id": f"c{number}", "prompt": f"Question {number}", "smoke": number < 3} for number in range(12)]
+    folder = configure(cases=cases, prod="prod", next="next")
+    server.answer = lambda request: request.model if request.prompt == "Question 0" else "Yes"
+    assert gate(folder, "next", "--run")["verdict"] == "pass"
+    assert gate(folder, "next", "--smoke")["verdict"] == "review"
+    assert det(folder, "approve", "next", "--reason", "intended").exit_code == 0
+    assert gate(folder, "next", "--smoke")["verdict"] == "pass"
+    assert query(folder, "select paired_cases from version_diffs") == [{"paired_cases": 12}]

@@ -220,3 +220,17 @@ def test_outputs_are_not_passed_against_a_latency_log():
     log = same({"latency_ms": 100.0})
     assert judge(log, log).verdict == "pass"
     assert judge(log, same("a")).verdict == judge(same("a"), log).verdict == "review"
+
+
+@pytest.mark.parametrize(("outputs", "verdict"), [([""] * 10, "review"), ([" \n"] * 9 + ["Paris"], "pass")])
+def test_a_case_with_nothing_but_empty_replies_was_not_answered(outputs, verdict):
+    comparison = judge(same("Paris"), same("Paris") | {"c07": outputs})
+    assert comparison.verdict == verdict
+    assert ("answers: Only the baseline answered 1 case. Cases: c07." in comparison.reasons) == (verdict == "review")
+
+
+def test_expectations_that_only_the_baseline_has_are_not_dropped_in_silence():
+    calls = run_of(same("Paris", cases=1))
+    full, bare = {"c00": Case(id="c00", expected="Paris")}, {"c00": Case(id="c00")}
+    assert "pairing" in rules(compare_calls(calls, calls, full, bare, NO_MODELS), "note")
+    assert "pairing" not in rules(compare_calls(calls, calls, bare, full, NO_MODELS), "note")
