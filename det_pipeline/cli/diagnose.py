@@ -1,6 +1,7 @@
 """`det-pipeline diagnose`."""
 
 import sys
+from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,8 @@ def command(version: str, run_id: str | None, experiment: bool | None, verbose: 
 
     run = run_to_diagnose(project, version, run_id)
     calls = load_calls(project.store.calls_path(run))
-    if not any(call.text is not None or call.latency_ms for call in calls):
+    usable = [call for call in calls if not call.is_replay]
+    if not any(call.text is not None or call.latency_ms for call in usable):
         raise PipelineError(f"Run {run.run_id} of '{version}' has no usable call. See `error` in the table `calls`.")
     results, varying = stored_results(project, run, calls), varying_cases(calls)
     trial: dict[str, Any] = {
@@ -54,14 +56,16 @@ def command(version: str, run_id: str | None, experiment: bool | None, verbose: 
     diagnosis = {
         "model_version": version,
         "run_id": run.run_id,
+        "planned_calls": run.planned_calls,
+        "usable_calls": len(usable),
         "cases": len({call.case_id for call in calls}),
         "varying_cases": len(varying),
         "findings": [asdict(result) for result in results if isinstance(result, Finding)],
         "dismissed": [asdict(result) for result in results if not isinstance(result, Finding)],
         "experiment": trial,
     }
-    has_repeats = any(call.position > 0 and call.text is not None for call in calls)
-    diagnosis["summary"] = _summary(diagnosis, has_repeats)
+    outputs = Counter(call.case_id for call in calls if call.text is not None)
+    diagnosis["summary"] = _summary(diagnosis, sum(count > 1 for count in outputs.values()))
     if output_format == "json":
         print_json(diagnosis)
     else:
@@ -78,7 +82,8 @@ def _try_experiment(
 
     try:
         plan = plan_experiment(project, run, calls)
-        cost = "Its cost is unknown without `prices`" if plan.cost is None else f"It will cost about {plan.cost:.4f}"
+        unknown = "Its cost is unknown without `prices` and token counts"
+        cost = unknown if plan.cost is None else f"It will cost about {plan.cost:.4f}"
         tell(
             f"Experiment: {plan.calls} calls on {len(plan.request.cases)} of the least stable cases, half of them "
             f"one at a time and half {plan.load} at once. {cost}."
@@ -92,10 +97,13 @@ def _try_experiment(
     return {"was_run": True, "calls": plan.calls, "estimated_cost": plan.cost}
 
 
-def _summary(diagnosis: dict[str, Any], has_repeats: bool) -> str:
+def _summary(diagnosis: dict[str, Any], repeated_cases: int) -> str:
+    """A case with one output cannot vary, so it is not counted as stable."""
     causes = [f"{finding['cause']} ({finding['subject']})" for finding in diagnosis["findings"]]
     varying = diagnosis["varying_cases"]
-    seen = f"Outputs vary in {varying:,} of {diagnosis['cases']:,} cases." if has_repeats else "No output was repeated."
+    seen = f"Outputs vary in {varying:,} of {repeated_cases:,} cases." if repeated_cases else "No output was repeated."
+    if diagnosis["usable_calls"] < diagnosis["planned_calls"]:
+        seen = f"Only {diagnosis['usable_calls']:,} of {diagnosis['planned_calls']:,} planned calls are usable. {seen}"
     if not causes:
         return f"{seen} No cause found."
     is_unexplained = varying and all(finding["subject"] != "output" for finding in diagnosis["findings"])

@@ -14,7 +14,7 @@ from det_pipeline.metrics.replies import make_output
 _IDENTITY = ("served_model", "fingerprint", "upstream")
 _COLUMNS = (
     *("case_id", "repeat", "started_at", "output", "tool_calls", "ending", "error", "error_kind", "latency_ms"),
-    *("client_lag_ms", "in_flight", "output_tokens", "cached_tokens", "cost", *_IDENTITY),
+    *("client_lag_ms", "in_flight", "output_tokens", "cached_tokens", *_IDENTITY),
 )
 
 
@@ -33,7 +33,7 @@ class Call:
     fingerprint: str | None = None
     upstream: str | None = None
     in_flight: int | None = None
-    cost: float | None = None
+    is_replay: bool = False
     # Its place among its case's calls, in time: 0 for the first, up to just under 1.
     position: float = 0.0
 
@@ -61,7 +61,7 @@ def load_calls(path: Path) -> list[Call]:
                     row["output_tokens"],
                     is_replay or bool(row["cached_tokens"]),
                     in_flight=row["in_flight"],
-                    cost=row["cost"],
+                    is_replay=is_replay,
                 )
                 call.served_model, call.fingerprint, call.upstream = (row[n] and sys.intern(row[n]) for n in _IDENTITY)
                 calls.append(call)

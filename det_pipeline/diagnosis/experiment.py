@@ -12,6 +12,7 @@ from det_pipeline.diagnosis.calls import Call, all_pairs, grouped, load_calls, m
 from det_pipeline.diagnosis.finding import FALSE_ALARM_RATE, Dismissal, Finding, Result, spelt_p
 from det_pipeline.diagnosis.shuffling import codes, shuffle_test
 from det_pipeline.errors import PipelineError
+from det_pipeline.estimate import estimated_cost
 from det_pipeline.project import Project
 from det_pipeline.sampling.progress import Progress
 from det_pipeline.sampling.request import RunRequest, definition_hash
@@ -54,10 +55,8 @@ def plan_experiment(project: Project, run: Run, calls: Sequence[Call]) -> Experi
     if not cases:
         raise PipelineError("No case of this run has both a prompt and a usable call.")
     repeats = 2 * math.ceil(CALLS_A_SIDE / len(cases) / 2)
-    by_case = grouped((call for call in calls if call.cost is not None), lambda call: call.case_id)
-    costs = [fmean(call.cost or 0 for call in by_case[case.id]) for case in cases if case.id in by_case]
     request = RunRequest(name, project.versions[name], snapshot, cases, "diagnostic", project.root)
-    cost = 2 * repeats * sum(costs) if len(costs) == len(cases) else None
+    cost = estimated_cost(project, name, {case.id: 2 * repeats for case in cases})
     experiment = Experiment(request, sampling, repeats, max(LEAST_LOAD, sampling.concurrency), cost)
     if experiment.calls > (sampling.max_calls or math.inf) or (cost or 0) > (sampling.max_cost or math.inf):
         raise PipelineError(f"Its {experiment.calls} calls would exceed `sampling.max_calls` or `sampling.max_cost`.")
@@ -93,9 +92,11 @@ def judge_load(alone: list[Call], loaded: list[Call]) -> Result:
     in_flight = fmean(call.in_flight or 1 for call in loaded)
     p_value = shuffle_test(strata, is_alone, _agreement_lost).p_value
     across = [first.text == second.text for first in alone for second in loaded if first.case_id == second.case_id]
+    # The rates are over all back ends, so they can differ where the test finds nothing.
+    scope = " within each back end" if len(groups) > len({call.case_id for call in alone + loaded}) else ""
     evidence = (
         f"One at a time, {_match_rate(alone):.0%} of pairs match. With {in_flight:.1f} calls in flight on average, "
-        f"{_match_rate(loaded):.0%} do, and {fmean(across):.0%} of pairs between the two ({spelt_p(p_value)})."
+        f"{_match_rate(loaded):.0%} do, and {fmean(across):.0%} of pairs between the two ({spelt_p(p_value)}{scope})."
     )
     if p_value > FALSE_ALARM_RATE:
         caveat = " The calls hardly overlapped, so load was not really tested." if in_flight < 2 else ""

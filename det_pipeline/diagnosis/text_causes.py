@@ -44,7 +44,7 @@ _KINDS: tuple[tuple[str, Callable[[list[Call]], bool], str, str], ...] = (
     (
         "cut_off",
         _differs_by_cut_off,
-        "in being cut off at the token limit",
+        "in calls that were cut off at the token limit",
         "Raise `max_tokens` in the version's `params`. Reasoning counts against it too.",
     ),
     (

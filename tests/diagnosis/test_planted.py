@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+import yaml
 
 from det_pipeline.project import Project
 from det_pipeline.sampling.runs import sample
@@ -89,7 +90,11 @@ def test_names_the_planted_cause_of_latency_peaks(tmp_path, cause):
 
 def test_states_the_cost_before_the_experiment_and_can_skip_it(tmp_path):
     with FakeProvider(lambda request: Reply(str(request.number), input_tokens=1000, output_tokens=100)) as server:
-        sample_project(tmp_path, server, prices={"input": 1, "output": 10}, params={"temperature": 0.7})
+        sample_project(tmp_path, server, params={"temperature": 0.7})
+        config = yaml.safe_load((tmp_path / "monitor.yaml").read_text())
+        # Prices that were added after the run count too.
+        config["versions"]["prod"]["prices"] = {"input": 1, "output": 10}
+        (tmp_path / "monitor.yaml").write_text(yaml.safe_dump(config))
         assert causes(diagnosed(tmp_path, "--no-experiment"), "output") == ["temperature"]
         assert len(server.requests) == 60
         result = det(tmp_path, "diagnose", "prod")
@@ -105,6 +110,23 @@ def test_stable_outputs_cost_nothing(tmp_path):
         diagnosis = diagnosed(tmp_path)
 
     assert (diagnosis["varying_cases"], len(server.requests)) == (0, 60)
+
+
+@pytest.mark.parametrize(
+    ("fresh_repeats", "exit_code", "said"),
+    [(0, 4, "no usable call"), (1, 0, "Only 6 of 60 planned calls are usable. No output was repeated.")],
+)
+def test_cache_replays_do_not_pass_for_stable_outputs(tmp_path, fresh_repeats, exit_code, said):
+    def answer(request):
+        return Reply(TEXT, headers={"cf-aig-cache-status": "MISS" if request.repeat < fresh_repeats else "HIT"})
+
+    with FakeProvider(answer) as server:
+        sample_project(tmp_path, server)
+
+    result = det(tmp_path, "diagnose", "prod")
+
+    assert result.exit_code == exit_code
+    assert said in result.stdout + result.stderr
 
 
 def test_stored_findings_stand_when_the_server_is_gone_and_stay_text(tmp_path):
