@@ -54,7 +54,10 @@ class FunctionCaller:
                 value = await value if inspect.isawaitable(value) else value
             attempt.ended_at = time.perf_counter()
             self._read(attempt, value)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            # A cancellation of the function's own must not end the lane.
+            if isinstance(error, asyncio.CancelledError) and (lane := asyncio.current_task()) and lane.cancelling():
+                raise
             attempt.ended_at = time.perf_counter()
             if deadline.expired():
                 limit = f"No result within {self._sampling.timeout_s:g} s (`sampling.timeout_s`)."

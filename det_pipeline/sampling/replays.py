@@ -17,7 +17,8 @@ class ReplayDetector:
         """Ids prove nothing on a server that gives all replies one id, or one id to different exchanges."""
         response_id, created = row["response_id"], row["created"]
         exchange = hash((request, row["output"]))
-        if response_id is None:
+        # An id that is only the time is shared by all the replies of one second.
+        if response_id is None or (created and response_id.endswith(f"-{created}")):
             return False
         self._first_id = self._first_id or response_id
         self._do_ids_vary |= response_id != self._first_id

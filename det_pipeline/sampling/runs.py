@@ -1,7 +1,8 @@
 """Sampling runs from start or resume to their Parquet file."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, redirect_stdout
 from datetime import date
 from typing import Literal
 
@@ -50,6 +51,9 @@ def sample(
     for request in requests:
         check_request(request, sampling)
     with ExitStack() as held:
+        if any(request.version.provider == "python" for request in requests):
+            # What the function prints must not get into a command's JSON.
+            held.enter_context(redirect_stdout(sys.stderr))
         # In one order, so that two processes never wait for each other.
         for name in sorted({request.name for request in requests}):
             _lock_version(held, store, name, progress)

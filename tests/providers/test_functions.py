@@ -58,6 +58,23 @@ def answer(prompt):
     assert rows[0]["error"] == "RuntimeError: [redacted]"
 
 
+def test_a_function_that_is_cancelled_from_within_costs_only_its_own_call(tmp_path):
+    source = """
+import asyncio
+async def answer(prompt):
+    if prompt.endswith("0"): raise asyncio.CancelledError
+    return "fine"
+"""
+    _, rows = sampled(tmp_path, app(tmp_path, source, 2), repeats=2, concurrency=1)
+
+    assert sorted((row["case_id"], row["error_kind"]) for row in rows) == [("c0", "exception")] * 2 + [("c1", None)] * 2
+
+
+def test_what_a_function_prints_goes_to_standard_error(tmp_path, capsys):
+    sampled(tmp_path, app(tmp_path, "print('loading')\ndef answer(prompt): return print('called') or 'fine'"))
+    assert capsys.readouterr() == ("", "loading\ncalled\n")
+
+
 def test_two_checkouts_of_one_module_stay_apart(tmp_path):
     requests = []
     for name in ("old", "new"):

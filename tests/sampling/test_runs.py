@@ -101,6 +101,15 @@ def test_repeated_ids_count_only_where_ids_mean_something(tmp_path, server, resp
     assert len(usable(sampled(tmp_path, request_for(server, 3), repeats=4, concurrency=1)[1])) == usable_calls
 
 
+def test_ids_that_are_only_the_time_are_no_sign_of_a_cache_in_a_suite_of_one_case(tmp_path, server):
+    def answer(request):
+        second = 1_800_000_000 + request.number // 3
+        return Reply("ok", response_id=f"chatcmpl-{second}", extra={"created": second})
+
+    server.answer = answer
+    assert len(usable(sampled(tmp_path, request_for(server), repeats=9, concurrency=1)[1])) == 9
+
+
 @pytest.mark.parametrize(
     ("latency_ms", "lag_ms", "warning"),
     [(100, 1, None), (100, 30, "too busy"), (5000, 30, None), (2, 0, "too quickly")],
