@@ -40,7 +40,7 @@ def promptfoo_seconds(program, base_url, prompts, repeats):
 
 
 def our_run(folder, base_url, embedding_model):
-    """Seconds for the whole command in a new project, and for its sampling, from the run's start to its stored file."""
+    """Seconds for the whole command, and for its sampling, from the run's start to its stored file."""
     write_project(
         folder,
         [{"id": f"case-{number}", "prompt": prompt} for number, prompt in enumerate(PROMPTS)],
@@ -51,7 +51,8 @@ def our_run(folder, base_url, embedding_model):
     seconds = timed([DET_PIPELINE, "run"], folder, exit_codes=(0, 1)).seconds
     (run,) = query(
         folder,
-        "select epoch(finished_at - started_at) as sampling, run_metrics.* from runs join run_metrics using (run_id)",
+        "select epoch(finished_at - started_at) as sampling, run_metrics.* from runs join run_metrics using (run_id) "
+        "order by started_at desc limit 1",
     )
     assert run["usable_calls"] == CASES * REPEATS and (run["semantic_similarity"] is None) == (embedding_model is None)
     return seconds, run["sampling"]
@@ -62,6 +63,7 @@ def main(program):
         one_call = statistics.median(promptfoo_seconds(program, base_url, PROMPTS[:1], 1) for _ in range(3))
         theirs = promptfoo_seconds(program, base_url, PROMPTS, REPEATS)
         with_embeddings, sampling = our_run(Path(full), base_url, DEFAULT_EMBEDDING_MODEL)
+        again, _ = our_run(Path(full), base_url, DEFAULT_EMBEDDING_MODEL)
         without, _ = our_run(Path(plain), base_url, None)
         calls, their_sampling = CASES * REPEATS, theirs - one_call
         print(f"promptfoo: {theirs:.1f} s for {calls:,} calls, {one_call:.2f} s for one")
@@ -70,6 +72,7 @@ def main(program):
             f"{their_sampling / sampling:.1f}x"
         )
         print(f"whole run: {with_embeddings:.1f} s: {theirs / with_embeddings:.1f}x")
+        print(f"the next run, with the usual outputs' embeddings cached: {again:.1f} s: {theirs / again:.1f}x")
         print(f"whole run, embeddings off: {without:.1f} s: {theirs / without:.1f}x")
         for arguments in (["--help"], ["validate"], ["sql", "select avg(exact_match_rate) from case_metrics"]):
             seconds = statistics.median(timed([DET_PIPELINE, *arguments], full).seconds for _ in range(5))

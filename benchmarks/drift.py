@@ -36,10 +36,10 @@ def remembered_distances(left, right):
 class Model:
     """One recorded model on 50 of its cases."""
 
-    def __init__(self, own, other, rng):
+    def __init__(self, own, other, rng, is_log):
         shared = sorted(case for case in own if len(own[case]) >= 5 and case in other)
         self.case_ids = rng.choice(shared, CASES, replace=False).tolist()
-        self.own, self.other, self.rng = own, other, rng
+        self.own, self.other, self.rng, self.is_log = own, other, rng, is_log
         self.modes = {case: Counter(own[case]).most_common(1)[0][0] for case in self.case_ids}
         self.tilts = np.array([-1, -0.3, -0.1, 0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8])
         rates = np.array([self._exact_match_rate(tilt) for tilt in self.tilts])
@@ -66,7 +66,9 @@ class Model:
     def night(self, fall=0.0, foreign_share=0.0):
         tilt = np.interp(fall + self.rng.normal(0, WOBBLE), self.falls, self.tilts)
         drawn = self._draw(self.rng, tilt, foreign_share)
-        return {case: CaseNight(None, REPEATS, texts) for case, texts in drawn.items()}
+        if self.is_log:
+            drawn = {case: texts[: self.rng.integers(REPEATS + 1)] for case, texts in drawn.items()}
+        return {case: CaseNight(None, len(texts), texts) for case, texts in drawn.items() if texts}
 
 
 def incidents(history, limits):
@@ -112,6 +114,7 @@ def main():
     parser.add_argument("--years", type=int, default=8, help="unchanged years for each model")
     parser.add_argument("--trials", type=int, default=40, help="trials of each step; half as many of the slide")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--log", action="store_true", help="0 to 10 calls a case and night, as in an imported log")
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
     slide = [{"fall": 0.10 * (night + 1) / SLIDE_NIGHTS} for night in range(SLIDE_NIGHTS)]
@@ -120,7 +123,7 @@ def main():
     print("| Model | False incidents a year | 10-point fall, in 2 nights | 10% other model, in 2 nights | Slide |")
     print("|---|---|---|---|---|")
     for name, own, others in recorded_models():
-        models = [Model(own, others[number % len(others)], rng) for number in range(8)]
+        models = [Model(own, others[number % len(others)], rng, options.log) for number in range(8)]
 
         def each(count, models=models):
             return (models[number % len(models)] for number in range(count))

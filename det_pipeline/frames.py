@@ -87,4 +87,6 @@ def _cases(suite: Rows | None) -> dict[str, Case]:
 def _records(rows: Any, name: str, list_key: str) -> Iterator[Record]:
     if isinstance(rows, pd.DataFrame):
         return frame_records(rows, name)
+    if not isinstance(rows, Iterable):
+        raise InputError(f"{name} must be a DataFrame, a list of dicts or a path, not {type(rows).__name__}.")
     return listed_records(rows if isinstance(rows, dict) else list(rows), name, list_key)

@@ -32,7 +32,7 @@ def score_run(project: Project, run: Run) -> None:
         "served_models": sorted(calls.served_models),
         "fingerprints": sorted(calls.fingerprints),
         "embedding_model": project.config.embedding_model,
-        "notes": [*_validity_notes(calls), *run.warnings, *_output_notes(calls, scores.cases), *scores.notes],
+        "notes": [*_validity_notes(calls, run), *run.warnings, *_output_notes(calls, scores.cases), *scores.notes],
     }
     checks = check_thresholds(run, project.config.thresholds, whole, categories, scores.cases)
     write_derived(store, run, CHECK_RESULTS, [check_validity(whole), *checks], part="figures")
@@ -43,7 +43,7 @@ def score_run(project: Project, run: Run) -> None:
     write_derived(store, run, RUN_METRICS, [whole])
 
 
-def _validity_notes(calls: RunCalls) -> list[str]:
+def _validity_notes(calls: RunCalls, run: Run) -> list[str]:
     notes = []
     if not calls.is_valid:
         notes.append(f"Invalid: {calls.usable_share:.0%} of planned calls are usable; {MIN_USABLE_SHARE:.0%} must be.")
@@ -51,6 +51,7 @@ def _validity_notes(calls: RunCalls) -> list[str]:
         notes += [
             f"{count:,} failed attempt(s) ({kind}): {one_line(calls.error_messages[kind], 300)}"
             for kind, count in calls.errors.most_common(3)
+            if not any(calls.error_messages[kind] in warning for warning in run.warnings)
         ]
     return notes
 
@@ -59,6 +60,8 @@ def _output_notes(calls: RunCalls, case_rows: list[Row]) -> list[str]:
     notes = []
     if cut_off := round(sum((row.get("cut_off_rate") or 0) * row["usable_calls"] for row in case_rows)):
         notes.append(f"{cut_off:,} output(s) were cut off, so their endings are not compared. Raise `max_tokens`.")
+    if empty := sum(not text.strip() for case in calls.cases.values() for text in case.texts):
+        notes.append(f"{empty:,} output(s) are empty. They count as outputs, and agree with each other.")
     for what, seen in (("served model", calls.served_models), ("fingerprint", calls.fingerprints)):
         if len(seen) > 1:
             shares = ", ".join(f"{one_line(name)} ({count:,} calls)" for name, count in seen.most_common(5))

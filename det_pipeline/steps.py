@@ -2,8 +2,7 @@
 
 from datetime import date
 
-from det_pipeline.errors import PipelineError
-from det_pipeline.monitoring.incidents import record_failure
+from det_pipeline.monitoring.incidents import recording_failure
 from det_pipeline.outcome import run_figures
 from det_pipeline.project import Project
 from det_pipeline.sampling.progress import Progress
@@ -30,11 +29,8 @@ def day_to_sample(project: Project, request: RunRequest) -> date:
 
 
 def sample_run(project: Project, request: RunRequest, day: date, progress: Progress | None) -> Run:
-    try:
+    with recording_failure(project, [request.name]):
         return sample(project.store, [request], project.config.sampling, progress, day)[0]
-    except PipelineError as error:
-        record_failure(project, request.name, str(error))
-        raise
 
 
 def score_day(project: Project, version: str, day: date, rescore: bool) -> None:

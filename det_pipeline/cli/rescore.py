@@ -5,7 +5,7 @@ from datetime import datetime
 import click
 
 from det_pipeline.cli.terminal import config_option, current_project, format_option
-from det_pipeline.errors import ExitCode, PipelineError
+from det_pipeline.errors import ExitCode, InputError, PipelineError
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -21,6 +21,8 @@ def command(versions: tuple[str, ...], first: datetime | None, last: datetime | 
 
     Calls no model and notifies nobody. Use it after changing thresholds, `case_defaults` or the embedding model.
     """
+    if first and last and first > last:
+        raise InputError("--from is later than --to. Swap them.")
     project = current_project()
     runs = [
         run

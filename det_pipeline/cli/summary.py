@@ -10,7 +10,6 @@ from det_pipeline.numbers import spelt
 from det_pipeline.outcome import Outcome
 
 _MOST_ROWS = 20
-_MOST_DETAILED = 8
 _COLUMNS = {
     "exact_match_rate": ("Exact match", "{:.3f}"),
     "edit_distance": ("Edit dist.", "{:.3f}"),
@@ -33,7 +32,7 @@ def print_outcomes(outcomes: Sequence[Outcome], output_format: str) -> None:
         say(f"The latest {len(shown)} of {len(outcomes)} runs; `det-pipeline sql 'from run_metrics'` has them all.")
     if shown:
         _print_runs(shown)
-    for outcome in list({outcome.run.model_version: outcome for outcome in shown}.values())[-_MOST_DETAILED:]:
+    for outcome in {outcome.run.model_version: outcome for outcome in shown}.values():
         _print_details(outcome)
 
 

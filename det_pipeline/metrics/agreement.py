@@ -56,6 +56,12 @@ def agreement_figures(cases: Sequence[Case], tallies: Sequence[Counter[str]], mo
     return rows
 
 
+def match_rates_of(tally: Counter[str]) -> tuple[float, float]:
+    """The exact and the pairwise match rate of two calls or more."""
+    calls = tally.total()
+    return max(tally.values()) / calls, sum(count * (count - 1) for count in tally.values()) / (calls * (calls - 1))
+
+
 def _match_figures(tally: Counter[str], is_semantic: bool) -> dict[str, Any]:
     calls = tally.total()
     if calls < 2:
@@ -63,11 +69,12 @@ def _match_figures(tally: Counter[str], is_semantic: bool) -> dict[str, Any]:
     canonical: Counter[str] = Counter()
     for text, count in tally.items():
         canonical[canonical_text(text) if len(tally) > 1 else text] += count
+    exact, pairwise = match_rates_of(tally)
     return {
         "distinct_outputs": len(tally),
         "is_identical": len(tally) == 1,
-        "exact_match_rate": max(tally.values()) / calls,
-        "pairwise_match_rate": sum(count * (count - 1) for count in tally.values()) / (calls * (calls - 1)),
+        "exact_match_rate": exact,
+        "pairwise_match_rate": pairwise,
         "canonical_match_rate": max(canonical.values()) / calls,
         # These three hold for identical outputs; those of a case that varies replace them.
         "edit_distance": 0.0,

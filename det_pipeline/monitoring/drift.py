@@ -30,6 +30,8 @@ RECOVERED_SHARE_OF_LIMIT = 1 / 3
 @dataclass(frozen=True)
 class Shift:
     figure: str
+    # What was read for that figure.
+    metric: str
     usual: float
     # Positive is worse, here and in the two fields at the end.
     change: float
@@ -97,32 +99,37 @@ def _shifts(nights: Nights, limits: Drift, rule: Rule, past: Sequence[Span], usu
     earlier = min(len(rows) - recent, int((days < usual_before).sum()))
     planned = nights.layer("planned_calls")[rows]
     planned_now = np.fmax.reduce(planned[-recent:])
+    is_uneven = (np.fmin.reduce(planned) < np.fmax.reduce(planned)).any()
 
     shifts = []
     for figure, worse in WORSE.items():
         if (amount := getattr(own_limits, figure)) is None:
             continue
-        values = worse * nights.layer(figure)[rows]
-        if figure == "exact_match_rate":
-            # The share of the most common output falls as repeats rise, with no change in the model.
-            values[planned != planned_now] = np.nan
+        # The share of the most common output falls as repeats rise, with no change in the model. Pairs do not.
+        metric = "pairwise_match_rate" if figure == "exact_match_rate" and is_uneven else figure
+        values = worse * nights.layer(metric)[rows]
         usual = _usual_values(values[:earlier], rule)
         cases = ((~np.isnan(usual)).sum(axis=0) >= MIN_NIGHTS_OF_A_CASE) & ~np.isnan(values[-recent:]).all(axis=0)
         usual, values = usual[:, cases], values[:, cases]
-        usual = usual[~np.isnan(usual).all(axis=1)]
-        if len(usual) < MIN_USUAL_NIGHTS or np.isnan(values[-1]).all():
+        is_usual = ~np.isnan(usual).all(axis=1)
+        if is_usual.sum() < MIN_USUAL_NIGHTS or np.isnan(values[-1]).all():
             continue
 
         centres = np.nanmean(usual, axis=0)
-        changes = values - centres
+        changes = (values - centres) * _weights(np.where(np.isnan(values), np.nan, planned[:, cases]))
+        residuals = np.where(np.isnan(usual), np.nan, changes[:earlier])
         cases_a_night = (~np.isnan(changes[-recent:])).sum() / recent
         # A past with no variation at all does not prove that one odd call is drift.
-        sd = max(_nightly_sd(usual - centres, cases_a_night), 0.5 / planned_now[cases].sum())
+        sd = max(_nightly_sd(residuals[is_usual], cases_a_night), 0.5 / planned_now[cases].sum())
+        if metric != figure:
+            # Among calls that mostly agree, an odd one spoils twice its share of pairs.
+            amount *= max(1, 2 * worse * centres.mean())
         measured = ~np.isnan(changes).all(axis=1)
         case_ids = [case_id for case_id, is_used in zip(nights.references, cases, strict=True) if is_used]
         shifts.append(
             Shift(
                 figure,
+                metric,
                 usual=float(worse * centres.mean()) + 0.0,
                 change=float(np.nanmean(changes[-recent:])),
                 limit=max(amount, own_limits.sd * sd),
@@ -135,8 +142,14 @@ def _shifts(nights: Nights, limits: Drift, rule: Rule, past: Sequence[Span], usu
 
 def _usual_values(values: np.ndarray, rule: Rule) -> np.ndarray:
     """Each case's last 28 values for a step, and its first 28 for a slide; the others become NaN."""
-    ordered = values[::-1] if rule == "step" else values
-    return np.where(np.cumsum(~np.isnan(ordered), axis=0) <= USUAL_NIGHTS, ordered, np.nan)
+    way = -1 if rule == "step" else 1
+    return np.where(np.cumsum(~np.isnan(values[::way]), axis=0)[::way] <= USUAL_NIGHTS, values, np.nan)
+
+
+def _weights(calls: np.ndarray) -> np.ndarray:
+    """All 1 for even runs. In a log, a case weighs less on a night with fewer calls, when one odd call moves it more."""
+    shares = np.nan_to_num(calls / np.fmax.reduce(calls))
+    return shares * (shares > 0).sum(axis=1, keepdims=True) / np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
 
 
 def _nightly_sd(residuals: np.ndarray, case_count: float) -> float:

@@ -15,6 +15,7 @@ from det_pipeline.suite.snapshot import Snapshot
 
 _WORDING = {
     "exact_match_rate": "exact-match rate fell from {0.usual:.1%} to {0.observed:.1%}",
+    "pairwise_match_rate": "pairwise match rate fell from {0.usual:.1%} to {0.observed:.1%}",
     "reference_distance": "squared edit distance to the reference outputs rose from {0.usual:.3f} to {0.observed:.3f}",
     "new_output_rate": "the share of calls with a new output rose from {0.usual:.1%} to {0.observed:.1%}",
 }
@@ -65,12 +66,12 @@ class DriftFollower:
     def _open(self, run: Run, found: Finding) -> None:
         figures = [shift.figure for shift in found.shifts]
         self._ledger.progress.drift = OpenDrift(rule=found.rule, began_day=found.began_day, figures=figures)
-        changes = "; ".join(_WORDING[shift.figure].format(shift) for shift in found.shifts)
+        changes = "; ".join(_WORDING[shift.metric].format(shift) for shift in found.shifts)
         self._ledger.open(
             "drift",
             run.day,
             f"A {found.rule}: {changes} (mean of the last {RECENT_NIGHTS[found.rule]} nights).",
-            ", ".join(figures),
+            ", ".join(shift.metric for shift in found.shifts),
             began_day=found.began_day,
             run_id=run.run_id,
             observed=found.shifts[0].observed,

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from det_pipeline.metrics.agreement import match_rates_of
 from det_pipeline.metrics.distance import edit_distances
 from det_pipeline.store.atomic import replacing
 
-LAYERS = ("exact_match_rate", "reference_distance", "new_output_rate", "planned_calls")
+LAYERS = ("exact_match_rate", "pairwise_match_rate", "reference_distance", "new_output_rate", "planned_calls")
 
 # Together these bound a case's comparison with its reference to about a second.
 MAX_CALLS = 30
@@ -96,12 +97,11 @@ class Nights:
 
 def _figures(case: CaseNight, reference: Reference, is_own: bool, distances: Distances) -> tuple[float, ...]:
     """One value for each of LAYERS. On the night that gave the reference, no call is compared with itself."""
-    count = len(case.texts)
-    exact_match_rate = max(Counter(case.texts).values()) / count if count > 1 else np.nan
+    match_rates = match_rates_of(Counter(case.texts)) if len(case.texts) > 1 else (np.nan, np.nan)
     outputs = Counter(case.texts[:MAX_CALLS])
     pair_count = outputs.total() * (sum(reference.outputs.values()) - is_own)
     if not pair_count:
-        return exact_match_rate, np.nan, np.nan, case.planned
+        return *match_rates, np.nan, np.nan, case.planned
 
     pairs = [(text, known) for text in outputs for known in reference.outputs if text != known]
     squares = 0.0
@@ -109,4 +109,4 @@ def _figures(case: CaseNight, reference: Reference, is_own: bool, distances: Dis
         left, right = ([text[:MAX_CHARACTERS] for text in side] for side in zip(*pairs, strict=True))
         squares = distances(left, right) ** 2 @ [outputs[text] * reference.outputs[known] for text, known in pairs]
     new = sum(calls for text, calls in outputs.items() if reference.outputs.get(text, 0) <= is_own)
-    return exact_match_rate, squares / pair_count, new / outputs.total(), case.planned
+    return *match_rates, squares / pair_count, new / outputs.total(), case.planned

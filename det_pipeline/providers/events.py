@@ -1,5 +1,7 @@
 """Server-sent events, split as bytes: U+2028 and its kin occur raw inside JSON, and a read can end anywhere."""
 
+import orjson
+
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -8,7 +10,7 @@ class EventParser:
         self._unfinished: list[bytes] = []
         self._data: list[bytes] = []
         self._is_after_cr = False
-        self._is_bare = False
+        self._is_bare = self._is_error = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
         """The data of each event that this chunk completes."""
@@ -32,7 +34,10 @@ class EventParser:
             else:
                 if (data := b"\n".join(self._data)).strip():
                     events.append(data)
-                self._data, self._is_bare = [], False
+                if self._is_error:
+                    # The event's name may be the only sign. Data that says more is read first.
+                    events.append(orjson.dumps({"error": data.decode(errors="replace") or "unexplained error"}))
+                self._data, self._is_bare, self._is_error = [], False, False
         return events
 
     def close(self) -> list[bytes]:
@@ -43,6 +48,8 @@ class EventParser:
     def _read_line(self, line: bytes) -> None:
         if line.startswith(b"data:"):
             self._data.append(line[5:].removeprefix(b" "))
+        elif line.startswith(b"event:"):
+            self._is_error = line[6:].strip() == b"error"
         elif self._is_bare or line.startswith(b"{"):
             # Gemini reports an error in mid-stream as lines of JSON with no field name.
             self._is_bare = True

@@ -75,6 +75,13 @@ def test_no_drift_from(before, after):
     assert not any(find_drift(nights, Drift()) for nights in history(*[before] * 30, *[after] * 30))
 
 
+def test_a_log_whose_counts_differ_every_night_is_watched_by_pairs():
+    settings = [{"flaky": 0.1 if number < 40 else 0.4, "repeats": 10 + number} for number in range(42)]
+    number, finding = first_finding(*settings)
+    assert number >= 40
+    assert "pairwise_match_rate" in [shift.metric for shift in finding.shifts]
+
+
 def test_flaky_cases_that_join_the_suite_are_no_drift():
     *_, nights = history(*[{}] * 10)
     for number in range(10, 40):

@@ -36,6 +36,12 @@ def test_a_log_is_split_by_day(folder):
     ]
 
 
+def test_empty_outputs_are_pointed_out(folder):
+    write_jsonl(folder / "calls.jsonl", [{"case_id": "a", "model": "m", "output": ""}] * 3)
+
+    assert "3 output(s) are empty" in det(folder, "import", "calls.jsonl").stdout
+
+
 def test_import_needs_no_config(tmp_path):
     write_jsonl(tmp_path / "calls.jsonl", [{"case_id": "a", "model": "m", "output": "\ud800\x00"}] * 2)
     result = det(tmp_path, "import", "calls.jsonl", "--day", "2023-01-01", "--format", "json")

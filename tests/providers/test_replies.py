@@ -141,6 +141,12 @@ def test_responses_keeps_commentary_apart_and_survives_an_empty_last_event(tmp_p
     assert (row["output"], row["reasoning"], row["ending"]) == ("Hi", "Let me see.", "stop")
 
 
+def test_an_event_named_error_fails_the_call_whatever_follows(tmp_path):
+    body = [delta("Hi"), b'event: error\ndata: {"detail": "worker lost"}\n\n', delta("", "stop")]
+
+    assert "worker lost" in row_for(tmp_path, Reply(body=body))["error"]
+
+
 def test_azures_filter_chunks_do_not_blank_the_identity(tmp_path):
     blank = {"id": "", "model": "", "choices": []}
     body = [event(blank), delta("Hi", "stop", id="r", model="dep"), event(blank | {"choices": [{"index": 0}]})]
