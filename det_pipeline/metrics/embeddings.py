@@ -4,6 +4,7 @@ A model reads a window of a hundred or so tokens and drops the rest without a wo
 its sentences' vectors, weighted by length, and a sentence longer than the window is read a window at a time.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -64,6 +65,9 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 def _encode(model: Any, texts: list[str]) -> np.ndarray:
     import torch
 
+    if model.max_seq_length in (None, math.inf):
+        # A static model has no window.
+        return _unit(model.encode(texts)).astype(np.float32)
     owners, windows = zip(*_windows(model, texts), strict=True)
     sizes = [len(tokens) for tokens in model.tokenizer(list(windows))["input_ids"]]
     is_cpu = model.device.type == "cpu"

@@ -147,7 +147,7 @@ def _usual_values(values: np.ndarray, rule: Rule) -> np.ndarray:
 
 
 def _weights(calls: np.ndarray) -> np.ndarray:
-    """All 1 for even runs. In a log, a case weighs less on a night with fewer calls, when one odd call moves it more."""
+    """All 1 for even runs. In a log, a case weighs less on a night with fewer calls, as one odd call moves it more."""
     shares = np.nan_to_num(calls / np.fmax.reduce(calls))
     return shares * (shares > 0).sum(axis=1, keepdims=True) / np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
 

@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -200,6 +201,16 @@ class TestMeaning:
 
         assert abs(together - alone).max() < 1e-6
         assert (together * plain).sum(axis=1).min() > 0.9999
+
+    def test_a_static_model_serves_too(self, tmp_path):
+        from sentence_transformers import SentenceTransformer
+        from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+        from tokenizers import Tokenizer, models
+
+        tokenizer = Tokenizer(models.WordLevel({"yes": 0, "no": 1}, unk_token="no"))
+        SentenceTransformer(modules=[StaticEmbedding(tokenizer, np.eye(2, dtype=np.float32))]).save(str(tmp_path))
+
+        assert embed_texts(["yes", "no"], str(tmp_path), tmp_path).tolist() == [[1, 0], [0, 1]]
 
     def test_the_model_is_not_loaded_for_identical_or_cached_outputs(self, monkeypatch):
         first = figures(["One thing.", "Another thing."], semantic=True).semantic_similarity
