@@ -7,11 +7,11 @@ baseline: old
 versions:
   old:
     model: old
-    base_url: http://127.0.0.1:37945/v1
+    base_url: http://127.0.0.1:36605/v1
   new:
     model: new
-    base_url: http://127.0.0.1:37945/v1
+    base_url: http://127.0.0.1:36605/v1
   unfinished:
     model: unfinished
-    base_url: http://127.0.0.1:37945/v1
+    base_url: http://127.0.0.1:36605/v1
 suite: cases.jsonl
