@@ -89,4 +89,10 @@ def _records(rows: Any, name: str, list_key: str) -> Iterator[Record]:
         return frame_records(rows, name)
     if not isinstance(rows, Iterable):
         raise InputError(f"{name} must be a DataFrame, a list of dicts or a path, not {type(rows).__name__}.")
-    return listed_records(rows if isinstance(rows, dict) else list(rows), name, list_key)
+    records = listed_records(rows if isinstance(rows, dict) else list(rows), name, list_key)
+    # Dicts that came out of a DataFrame hold NaN for what is missing, which must not become the text "NaN".
+    return ((where, {key: _or_none(value) for key, value in record.items()}) for where, record in records)
+
+
+def _or_none(value: Any) -> Any:
+    return None if not isinstance(value, str) and pd.api.types.is_scalar(value) and pd.isna(value) else value

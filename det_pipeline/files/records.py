@@ -53,8 +53,8 @@ def listed_records(document: Any, where: str, list_key: str) -> Iterator[Record]
 
 def frame_records(frame: Any, name: str) -> Iterator[Record]:
     """The rows of a pandas DataFrame, with None for whatever is missing."""
-    if any(frame.index.names):
-        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+    if levels := [level for level in frame.index.names if level and level not in frame.columns]:
+        frame = frame.reset_index(levels)
     if frame.columns.has_duplicates:
         raise InputError(
             f"{name}: the column '{frame.columns[frame.columns.duplicated()][0]}' is there twice. Drop one."
@@ -62,7 +62,8 @@ def frame_records(frame: Any, name: str) -> Iterator[Record]:
     names = [str(column) for column in frame.columns]
     # pandas turns a column of whole numbers into floats once one is missing.
     whole = {column: frame[column].convert_dtypes() for column in frame.select_dtypes("float").columns}
-    columns = [whole.get(column, frame[column]).to_numpy(object, na_value=None) for column in frame.columns]
+    # As objects first, or a column of times keeps its NaT.
+    columns = [whole.get(name, frame[name]).astype(object).to_numpy(na_value=None) for name in frame.columns]
     for number, row in enumerate(zip(*columns, strict=True)):
         yield f"{name}, row {number}", dict(zip(names, row, strict=True))
 

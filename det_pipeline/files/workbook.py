@@ -31,7 +31,9 @@ def read_workbook(path: Path, is_header: HeaderTest, wanted: str) -> Iterator[Re
         for name, title_rows in found.items():
             rows = _placed(values[name], formulas[name], f"{path}, sheet '{name}'", title_rows)
             where, header = next(rows)
-            yield from records_under(header, rows, where)
+            # A workbook does not store the empty cells that end a row.
+            filled = ((place, row + [""] * (len(header) - len(row))) for place, row in rows)
+            yield from records_under(header, filled, where)
     finally:
         values.close()
         formulas.close()

@@ -17,12 +17,14 @@ from det_pipeline.escaping import one_line
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"})
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = {
-    ".": re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d*)?|\d*\.\d*(?:e[-+]?\d+)?"),
-    ",": re.compile(r"\d{1,3}(?:\.\d{3})+(?:,\d*)?|\d*,\d*(?:e[-+]?\d+)?"),
+    ".": re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?|\d*\.\d*(?:e[-+]?\d+)?"),
+    ",": re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?|\d*,\d*(?:e[-+]?\d+)?"),
 }
 _DIGIT_SPACING = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3})")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _YEAR_FIRST = re.compile(r"20\d\d-?(\d\d)-?\d\d")
+# People and JavaScript mean east by GMT+8. dateutil reads it as POSIX does, as west.
+_NAME_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+]\d)")
 
 
 def has_no_value(value: Any) -> bool:
@@ -97,7 +99,7 @@ class TimeColumn:
             return self._parse(text, where, day_first=False) if first == second else Unsettled(text)
         try:
             return _utc(datetime.fromisoformat(text))
-        except ValueError:
+        except (ValueError, OverflowError):
             return self._parse(text, where, day_first=False)
 
     def learn_order(self, text: str, day: Any) -> None:
@@ -116,9 +118,10 @@ class TimeColumn:
         return self._parse(text, where, day_first="dmy" in orders)
 
     def _parse(self, text: str, where: str, day_first: bool) -> datetime:
+        plain = _NAME_BEFORE_OFFSET.sub("", text)
         try:
             # A text without a year keeps this default's, and is refused below.
-            time = date_parser.parse(text, default=datetime.min, dayfirst=day_first, tzinfos=_known_zone)  # noqa: DTZ901
+            time = date_parser.parse(plain, default=datetime.min, dayfirst=day_first, tzinfos=_known_zone)  # noqa: DTZ901
             if time.year > 1900:
                 return _utc(time)
         except (ValueError, OverflowError):

@@ -108,9 +108,6 @@ def _complete(call: Call, where: str, columns: ColumnMap, options: ReadOptions) 
         call.setdefault("ending", ending)
     if "tool_calls" in call:
         call["tool_calls"] = _plain_tool_calls(call["tool_calls"], where)
-    if call.get("ending") == "cut_off" and not (call.get("output", "").strip() or call.get("tool_calls")):
-        call.setdefault("error", "cut off before any answer; raise `max_tokens`")
-        call.setdefault("error_kind", "no_answer")
 
 
 def _plain_tool_calls(text: str, where: str) -> str | None:
@@ -124,6 +121,11 @@ def _plain_tool_calls(text: str, where: str) -> str | None:
 
 def _mark_missing_outputs(calls: list[Call], source: str, columns: ColumnMap) -> None:
     """A column with no text at all is a latency log. Elsewhere a call with no output did not agree: it failed."""
+    # A log that keeps no outputs cannot tell whether a call was cut off before its answer.
+    for call in calls if columns.found & {"output", "tool_calls"} else ():
+        if call.get("ending") == "cut_off" and not (call.get("output", "").strip() or call.get("tool_calls")):
+            call.setdefault("error", "cut off before any answer; raise `max_tokens`")
+            call.setdefault("error_kind", "no_answer")
     if not any(call.get(text) for call in calls for text in ("output", "tool_calls")):
         if not columns.found & {"output", "error", *MEASURES} - {"cost"}:
             raise columns.missing("output", source)

@@ -11,13 +11,22 @@ from det_pipeline.files.json_text import TypedNumber
 ROLES = ("system", "developer", "user", "assistant")
 # Their values are data, in which a key named $ref is not a reference.
 _DATA_KEYWORDS = ("const", "enum", "default", "examples")
+_ANNOTATIONS = frozenset({"title", "description", "default", "examples", "definitions"})
+_JSON_TYPES = (str, int, float, dict, list, tuple, type(None))
 
 
 def as_text(value: Any) -> str:
     """A value as the text that was typed. Lists and objects become JSON."""
     if isinstance(value, TypedNumber):
         return value.text
-    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+    if not isinstance(value, _JSON_TYPES):
+        value = _json_value(value)
+    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_json_value))
+
+
+def _json_value(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's; a date, a UUID or the like as its text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def checked_pattern(pattern: str) -> str:
@@ -43,19 +52,30 @@ def _check_schema(schema_json: str) -> None:
     import referencing.jsonschema
 
     schema = json.loads(schema_json)
+    if not isinstance(schema.get("$schema", ""), str):
+        raise ValueError("`$schema` must be the address of a JSON Schema draft. Mend it or leave it out.")
+    dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
     try:
-        jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator).check_schema(schema)
+        dialect.check_schema(schema)
     except jsonschema.SchemaError as error:
         raise ValueError(f"not a valid JSON Schema at {error.json_path}: {error.message}.") from None
+    unknown = [key for key in schema if key not in _ANNOTATIONS and not key.startswith("$")]
+    if unknown and schema.keys().isdisjoint(dialect.VALIDATORS):
+        raise ValueError(
+            f"'{unknown[0]}' is not a JSON Schema keyword, and any JSON would pass this schema. Give the schema "
+            'itself, as in {"type": "object", "properties": {"total": {"type": "number"}}, "required": ["total"]}.'
+        )
     resolver = referencing.Registry().resolver_with_root(referencing.jsonschema.DRAFT202012.create_resource(schema))
     for reference in _references(schema):
         try:
-            resolver.lookup(reference)
+            target = resolver.lookup(reference).contents
         except referencing.exceptions.Unresolvable:
             raise ValueError(
                 f"the $ref '{reference}' points to nothing inside this schema, and remote schemas are never "
                 "fetched. Paste its target under $defs and refer to '#/$defs/NAME'."
             ) from None
+        if not isinstance(target, dict | bool):
+            raise ValueError(f"the $ref '{reference}' points to something that is not a schema. Mend its path.")
 
 
 def _references(schema: Any, is_name_map: bool = False) -> Iterator[str]:

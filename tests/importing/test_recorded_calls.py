@@ -1,5 +1,6 @@
-from datetime import datetime
+from datetime import datetime, time
 
+import openpyxl
 import pytest
 
 from det_pipeline import InputError
@@ -27,6 +28,7 @@ def column(read, name, *values, **options):
         (["1234,5", "1,234", "1.234"], [1234.5, 1.234, 1234]),
         (["12.5", "1,234", "1.234"], [12.5, 1234, 1.234]),
         (["1 234,5", "80 ms", "NA"], [1234.5, 80, None]),
+        (["0,987", "1,234"], [0.987, 1.234]),
     ],
 )
 def test_the_column_settles_its_decimal_sign(read, values, expected):
@@ -41,6 +43,7 @@ def test_the_column_settles_its_decimal_sign(read, values, expected):
         ("repeat", "1.5"),
         ("timestamp", "01/02/2024"),
         ("timestamp", "noon"),
+        ("timestamp", "9999-12-31T23:59:59-05:00"),
     ],
 )
 def test_ambiguous_or_impossible_values_are_refused(read, name, value):
@@ -57,6 +60,8 @@ def test_ambiguous_or_impossible_values_are_refused(read, name, value):
         "1706788800000",
         "1.2.2024 12:00",
         "Feb 1, 2024 12:00 PM",
+        "Thu Feb 01 2024 20:00:00 GMT+0800",
+        "2024-02-01 07:00 UTC-5",
     ],
 )
 def test_timestamps_become_utc(read, value):
@@ -74,6 +79,23 @@ def test_outputs_stay_exactly_as_recorded(read):
     assert [(call["case_id"], call["output"]) for call in calls] == [
         ("007", text) for text in (" NA ", "a\r\nb", "a\nb", "")
     ]
+
+
+def test_an_empty_last_cell_of_a_workbook_is_an_empty_output(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["case_id", "model", "output"], ["a", "m", time(12, 30)], ["a", "m", None]):
+        book.active.append(row)
+    book.save(tmp_path / "calls.xlsx")
+    calls = read_recorded_file(tmp_path / "calls.xlsx", ReadOptions())
+
+    assert [(call.get("output"), call.get("error")) for call in calls] == [("12:30:00", None), ("", None)]
+
+
+def test_only_a_log_with_outputs_shows_that_a_call_was_cut_off_before_its_answer(read):
+    (timed,) = read("case_id,model,latency_ms,finish_reason\na,m,90,length\n")
+    (empty,) = read("case_id,model,latency_ms,finish_reason,output\na,m,90,length,\n")
+
+    assert (timed.get("error_kind"), empty.get("error_kind")) == (None, "no_answer")
 
 
 def test_the_same_calls_have_one_digest_in_any_format_and_order(read):
