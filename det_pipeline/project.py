@@ -117,6 +117,5 @@ class Project:
     def cases_of(self, run: Run) -> dict[str, Case]:
         """The cases that a run is judged by: its snapshot's, with `case_defaults` where they say nothing."""
         cases = self.store.snapshot(run.snapshot_id).cases
-        return {
-            case_id: cases[case_id].with_expectations(self.config.case_defaults) for case_id in self.store.plan(run)
-        }
+        defaults, is_recorded = self.config.case_defaults, run.source == "imported"
+        return {case_id: cases[case_id].with_expectations(defaults, is_recorded) for case_id in self.store.plan(run)}

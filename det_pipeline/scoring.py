@@ -46,7 +46,9 @@ def score_run(project: Project, run: Run) -> None:
 def _validity_notes(calls: RunCalls, run: Run) -> list[str]:
     notes = []
     if not calls.is_valid:
-        notes.append(f"Invalid: {calls.usable_share:.0%} of planned calls are usable; {MIN_USABLE_SHARE:.0%} must be.")
+        # Not rounded up to the limit that it missed.
+        share = min(calls.usable_share, MIN_USABLE_SHARE - 0.01)
+        notes.append(f"Invalid: {share:.0%} of planned calls are usable; {MIN_USABLE_SHARE:.0%} must be.")
     if calls.usable_share < 1:
         notes += [
             f"{count:,} failed attempt(s) ({kind}): {one_line(calls.error_messages[kind], 300)}"

@@ -14,7 +14,7 @@ import orjson
 from det_pipeline.errors import InputError
 from det_pipeline.importing.read import Call
 from det_pipeline.store.run import Run, new_run_id, now
-from det_pipeline.suite.case import INPUT_FIELDS, Case
+from det_pipeline.suite.case import RECORDED_FIELDS, Case
 from det_pipeline.suite.read import normalised
 from det_pipeline.suite.rules import checked_messages
 from det_pipeline.suite.snapshot import Snapshot
@@ -150,6 +150,6 @@ def _with_suite(recorded: Case, written: Case | None, by_id: bool) -> Case:
     is_same_input = sent in ((None, None), (written.prompt, written.messages))
     if not (is_same_input or by_id):
         return recorded
-    # What was really sent decides which runs pair. Tools stay, because calls to them are judged by them.
-    keys = written.model_fields_set - (set() if is_same_input else INPUT_FIELDS - {"tools"})
+    # What was really sent decides which runs pair.
+    keys = written.model_fields_set - (set() if is_same_input else RECORDED_FIELDS)
     return recorded.model_copy(update={key: getattr(written, key) for key in keys})

@@ -7,10 +7,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from det_pipeline.config.strict import Strict
 from det_pipeline.hashing import content_hash
+from det_pipeline.suite.normalise import normalise_label
 from det_pipeline.suite.rules import as_text, checked_messages, checked_pattern, checked_schema, checked_tools
 
 Text = Annotated[str, BeforeValidator(as_text)]
-Pattern = Annotated[Text, AfterValidator(checked_pattern)]
+Label = Annotated[Text, AfterValidator(normalise_label)]
+# A YAML block ends with a line break that is no part of the pattern.
+Pattern = Annotated[Text, AfterValidator(lambda pattern: checked_pattern(pattern.rstrip("\r\n")))]
 Word = Annotated[Text, Field(min_length=1)]
 
 # Where a YAML scalar is text, whatever it looks like.
@@ -19,12 +22,14 @@ TEXT_PATHS = (
     *("keywords", "keywords.*", "forbidden", "forbidden.*", "vars.*", "messages.*.content"),
 )
 INPUT_FIELDS = frozenset({"prompt", "messages", "vars", "params", "tools"})
+# Recorded calls do not say which tools were offered, and calls to tools are judged by them: they are expectations.
+RECORDED_FIELDS = INPUT_FIELDS - {"tools"}
 
 
 class CaseSettings(Strict):
     """The optional keys of a case, which `case_defaults` can give to all."""
 
-    category: Text | None = None
+    category: Label | None = None
     smoke: bool = False
     critical: bool = False
     repeats: int | None = Field(None, ge=1, le=100_000)
@@ -36,9 +41,9 @@ class CaseSettings(Strict):
     pattern: Pattern | None = None
     keywords: list[Word] | None = None
     forbidden: list[Word] | None = None
-    expected: Text | None = None
+    expected: Label | None = None
     answer_pattern: Pattern | None = None
-    context: Text | None = None
+    context: Label | None = None
     expect: Literal["answer", "refuse", "abstain"] = "answer"
     kind: Literal["structured", "open"] | None = None
     normalize: bool = True
@@ -73,7 +78,7 @@ class Case(CaseSettings):
         kind = self.kind or ("structured" if self.json_schema is not None or self.tools else None)
         return {"structured": 0.95, "open": 0.80, None: 0.85}[kind]
 
-    def with_expectations(self, defaults: CaseSettings) -> "Case":
+    def with_expectations(self, defaults: CaseSettings, is_recorded: bool) -> "Case":
         """Fill in what the case leaves unset, without touching its input."""
-        missing = defaults.model_fields_set - self.model_fields_set - INPUT_FIELDS
+        missing = defaults.model_fields_set - self.model_fields_set - (RECORDED_FIELDS if is_recorded else INPUT_FIELDS)
         return self.model_copy(update={name: getattr(defaults, name) for name in missing}) if missing else self

@@ -101,13 +101,6 @@ def _from_cell(key: str, text: str, where: str) -> Any:
 
 def normalised(case: Case) -> Case:
     changes: dict[str, Any] = {"id": normalise_label(case.id)}
-    for key in ("category", "expected", "context"):
-        if (label := getattr(case, key)) is not None:
-            changes[key] = normalise_label(label)
-    for key in ("pattern", "answer_pattern"):
-        # A YAML block ends with a line break that is no part of the pattern.
-        if (pattern := getattr(case, key)) is not None:
-            changes[key] = pattern.rstrip("\r\n")
     if case.normalize and case.prompt is not None:
         changes["prompt"] = normalise_input(case.prompt)
     if case.normalize and case.messages:

@@ -28,6 +28,25 @@ def test_the_same_calls_add_nothing_but_can_get_new_expectations(folder):
     ]
 
 
+def test_case_defaults_judge_imported_calls_as_a_suite_would(tmp_path):
+    tools = [{"name": "f", "parameters": {"required": ["n"]}}]
+    write_project(tmp_path, case_defaults={"tools": tools, "answer_pattern": "Answer: (.)\n"})
+    calls = [{"case_id": "a", "output": "Answer: B", "expected": "B"}]
+    calls += [{"case_id": "b", "tool_calls": [{"name": "f", "arguments": given}]} for given in ({"n": 1}, {})]
+    det(tmp_path, "import", write_jsonl(tmp_path / "calls.jsonl", calls), "--version", "m")
+
+    assert query(tmp_path, "select accuracy, format_pass_rate from run_metrics") == [
+        {"accuracy": 1, "format_pass_rate": 0.5}
+    ]
+
+
+def test_a_run_just_under_the_usable_share_is_not_said_to_reach_it(folder):
+    calls = [{"case_id": "a", "model": "m", "output": "x" if repeat < 199 else None} for repeat in range(250)]
+    result = det(folder, "import", write_jsonl(folder / "calls.jsonl", calls))
+
+    assert (result.exit_code, "79% of planned calls" in result.stdout) == (4, True)
+
+
 def test_a_log_is_split_by_day(folder):
     det(folder, "import", "calls.jsonl", "--split-days", "--version", "prod")
 
