@@ -38,5 +38,13 @@ def has_word(folded_text: str, word: str) -> bool:
 def _word_pattern(word: str) -> re.Pattern[str]:
     folded = word.casefold().strip()
     before = f"(?<!{_SPACED})" if re.match(_SPACED, folded) else ""
-    after = f"(?:s|es|d|ed|ing)?(?!{_SPACED})" if re.match(_SPACED, folded[-1:]) else ""
+    after = f"(?:{_endings(folded)})?(?!{_SPACED})" if re.match(_SPACED, folded[-1:]) else ""
     return re.compile(before + r"\s+".join(map(re.escape, folded.split())) + after)
+
+
+def _endings(word: str) -> str:
+    """Only those that English spelling gives this word: `car` is not in "card" or "cares", nor `US` in "used"."""
+    if not re.search(r"[^\W\d]{3}$", word):
+        return "s"
+    plural = "e?s" if word.endswith(("s", "x", "z", "ch", "sh", "o")) else "s"
+    return f"{plural}|{'d' if word.endswith('e') else 'ed'}|ing"

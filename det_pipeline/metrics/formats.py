@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from det_pipeline.metrics.canonical import NOT_JSON, json_value, without_fence
@@ -64,7 +65,9 @@ def _broken_keywords(errors: Iterable[Any]) -> Iterator[str]:
         yield str(error.validator)
         branches: dict[Any, list[Any]] = defaultdict(list)
         for cause in error.context:
-            branches[cause.relative_schema_path[0]].append(cause)
+            # An alternative that is just `false` has no path, and no output can have meant it.
+            if cause.relative_schema_path:
+                branches[cause.relative_schema_path[0]].append(cause)
         # Of the alternatives in anyOf or oneOf, the output meant one of its own type, and the one that it misses least.
         meant = [
             causes for causes in branches.values() if not any(c.validator == "type" and not c.path for c in causes)
@@ -85,9 +88,25 @@ def _validator(schema_json: str) -> Any:
         if isinstance(instance, str) and not is_found(pattern, instance):
             yield jsonschema.ValidationError("does not match the pattern")
 
+    def timed_pattern_properties(validator: Any, patterns: Any, instance: Any, _: Any) -> Iterator[Exception]:
+        for pattern, key in product(patterns, instance if isinstance(instance, dict) else ()):
+            if is_found(pattern, key):
+                yield from validator.descend(instance[key], patterns[pattern], path=key, schema_path=pattern)
+
+    def timed_additional_properties(validator: Any, allowed: Any, instance: Any, parent: Any) -> Any:
+        if isinstance(instance, dict) and (patterns := parent.get("patternProperties")):
+            instance = {key: item for key, item in instance.items() if not any(is_found(p, key) for p in patterns)}
+            parent = {"properties": parent.get("properties", {})}
+        return dialect.VALIDATORS["additionalProperties"](validator, allowed, instance, parent)
+
+    timed = {
+        "pattern": timed_pattern,
+        "patternProperties": timed_pattern_properties,
+        "additionalProperties": timed_additional_properties,
+    }
     schema = json.loads(schema_json)
     dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
     # Left in, it would bring the untimed validator back at each reference to the root.
     schema.pop("$schema", None)
     # An empty registry, because the default one fetches remote references.
-    return jsonschema.validators.extend(dialect, {"pattern": timed_pattern})(schema, registry=referencing.Registry())
+    return jsonschema.validators.extend(dialect, timed)(schema, registry=referencing.Registry())

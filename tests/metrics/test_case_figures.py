@@ -90,6 +90,28 @@ def test_keywords_and_forbidden_words_are_caseless_words():
     assert (row.keyword_coverage, row.forbidden_rate) == (0.5, 0.5)
 
 
+@pytest.mark.parametrize(
+    ("word", "inflected", "other"),
+    [("car", "cars", "card cares"), ("US", "the US", "used uses"), ("tax", "taxes", "taxi"), ("die", "died", "diet")],
+)
+def test_an_ending_does_not_make_another_word_count(word, inflected, other):
+    assert [figures([text], forbidden=[word]).forbidden_rate for text in (inflected, other)] == [1, 0]
+
+
+def test_an_alternative_may_be_false():
+    row = figures(['"a"', "1"], schema={"anyOf": [False, {"type": "string"}]})
+
+    assert (row.format_pass_rate, row.type_error_rate) == (0.5, 0.5)
+
+
+def test_a_slow_pattern_for_keys_costs_only_its_call():
+    schema = {"properties": {"n": {}}, "patternProperties": {"^(a+)+$": {"type": "integer"}}}
+    outputs = ['{"aa": 1, "n": ""}', '{"aa": ""}', '{"b": 1}', json.dumps({"a" * 60 + "!": 1})]
+    row = figures(outputs, schema=schema | {"additionalProperties": False})
+
+    assert (row.format_pass_rate, row.type_error_rate) == (0.25, 0.25)
+
+
 def test_the_answer_is_the_last_match_and_no_answer_agrees_with_nothing():
     outputs = ["[No] at first, but [Yes]", "[yes]", "unsure", "unsure", "unsure"]
     row = figures(outputs, answer_pattern=r"(?i)\[(yes|no)\]", expected="Yes")
