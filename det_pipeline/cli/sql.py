@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
@@ -35,6 +36,8 @@ def command(query: str, output_format: str, output: Path | None) -> ExitCode:
 
     if output and output_format not in ("csv", "parquet"):
         raise InputError("--output needs --format csv or --format parquet.")
+    if output and not output.parent.is_dir():
+        raise InputError(f"--output: there is no folder {output.parent}. Create it, or name another.")
     if output_format == "parquet" and not output and sys.stdout.isatty():
         raise InputError("Parquet is not text. Pass --output FILE.")
     text = sys.stdin.read() if query == "-" else query
@@ -87,7 +90,8 @@ def _csv(result: "DuckDBPyConnection", output: Path | None) -> None:
         # Excel needs the byte-order mark to read UTF-8.
         file: TextIO = stack.enter_context(output.open("w", encoding="utf-8-sig", newline="")) if output else sys.stdout
         shown = printable if file.isatty() else str
-        writer = csv.writer(file, lineterminator="\n")
+        # The writer quotes only the line ends that it uses, and an unquoted CR would start a new row in a spreadsheet.
+        writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n")))
         rows: list[Any] = [_names(result)]
         while rows:
             writer.writerows([shown(spreadsheet_text(v)) if isinstance(v, str) else v for v in row] for row in rows)

@@ -92,7 +92,8 @@ def _stability(versions: list[dict[str, Any]]) -> str:
         return "Every repeat gave the same output" + (
             "." if len(measured) == len(versions) else ", where that was measured."
         )
-    share = f"{1 - worst['identical_case_rate']:.0%} of its cases gave more than one output"
+    rate = 1 - worst["identical_case_rate"]
+    share = f"{numbers.spelt(rate, '{:.1%}' if rate < 0.01 else '{:.0%}')} of its cases gave more than one output"
     if len(versions) == 1:
         return f"{worst['model_version']} varies: {share}."
     verb = "varies" if varying == 1 else "vary"

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from det_pipeline.report.readings import headline
 from det_pipeline.report.text_diff import diff_segments, fork_point
 from tests.browser import chromium
 from tests.commands import det, write_jsonl, write_project
@@ -124,3 +125,9 @@ def test_the_fork_is_at_the_first_word_that_differs():
     fork = fork_point(Counter({"It is green": 1, "It is great": 2, "It is great, truly": 2}))
 
     assert fork == {"at": 6, "before": "It is ", "branches": [(4, "great"), (1, "green")]}
+
+
+def test_one_varying_case_in_a_thousand_is_not_rounded_to_none():
+    version = {"model_version": "m", "is_valid": True, "exact_match_rate": 0.9999, "identical_case_rate": 0.999}
+
+    assert headline([version], []) == "m varies: 0.1% of its cases gave more than one output."

@@ -111,3 +111,13 @@ def test_outputs_stay_text_in_every_format(folder):
 @pytest.mark.parametrize("statement", ["select nothing from runs", "drop table runs", ""])
 def test_a_bad_query_is_bad_input(folder, statement):
     assert det(folder, "sql", statement).exit_code == 2
+
+
+def test_a_carriage_return_stays_inside_its_csv_cell(folder):
+    det(folder, "sql", "select 'a' || chr(13) || '=1+1' as text", "--format", "csv", "--output", "out.csv")
+
+    assert (folder / "out.csv").read_bytes().decode("utf-8-sig") == 'text\n"a\r=1+1"\n'
+
+
+def test_an_output_file_in_no_folder_is_bad_input(folder):
+    assert det(folder, "sql", "select 1", "--format", "csv", "--output", "absent/out.csv").exit_code == 2
