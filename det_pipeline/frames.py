@@ -9,7 +9,7 @@ import pandas as pd
 
 from det_pipeline.errors import InputError
 from det_pipeline.files.headers import Record
-from det_pipeline.files.records import frame_records, listed_records
+from det_pipeline.files.records import frame_records, listed_records, whole_if_so
 from det_pipeline.importing.read import ReadOptions, read_recorded_file, read_recorded_records
 from det_pipeline.importing.runs import RecordedRun, check_suite_applies, recorded_runs
 from det_pipeline.metrics.models import Models
@@ -91,8 +91,9 @@ def _records(rows: Any, name: str, list_key: str) -> Iterator[Record]:
         raise InputError(f"{name} must be a DataFrame, a list of dicts or a path, not {type(rows).__name__}.")
     records = listed_records(rows if isinstance(rows, dict) else list(rows), name, list_key)
     # Dicts that came out of a DataFrame hold NaN for what is missing, which must not become the text "NaN".
-    return ((where, {key: _or_none(value) for key, value in record.items()}) for where, record in records)
+    return ((where, {key: _plain(value) for key, value in record.items()}) for where, record in records)
 
 
-def _or_none(value: Any) -> Any:
-    return None if not isinstance(value, str) and pd.api.types.is_scalar(value) and pd.isna(value) else value
+def _plain(value: Any) -> Any:
+    is_missing = not isinstance(value, str) and pd.api.types.is_scalar(value) and pd.isna(value)
+    return None if is_missing else whole_if_so(value)

@@ -50,7 +50,9 @@ def records_under(header: Sequence[Any], rows: Iterable[tuple[str, Sequence[Any]
     # Unnamed columns on the left are an index or a margin; on the right, text spilt from the last cell.
     width = max(index for index, name in enumerate(names) if name) + 1
     for place, row in rows:
-        if all(map(is_blank, row)) or list(row) == list(header):
+        # Files joined end to end repeat their header, each after its byte-order mark.
+        is_header = row[1:] == header[1:] and name_key(str(row[0])) == name_key(str(header[0]))
+        if is_header or all(map(is_blank, row)):
             continue
         if not all(map(is_blank, row[width:])):
             raise InputError(

@@ -60,12 +60,15 @@ def frame_records(frame: Any, name: str) -> Iterator[Record]:
             f"{name}: the column '{frame.columns[frame.columns.duplicated()][0]}' is there twice. Drop one."
         )
     names = [str(column) for column in frame.columns]
-    # pandas turns a column of whole numbers into floats once one is missing.
-    whole = {column: frame[column].convert_dtypes() for column in frame.select_dtypes("float").columns}
     # As objects first, or a column of times keeps its NaT.
-    columns = [whole.get(name, frame[name]).astype(object).to_numpy(na_value=None) for name in frame.columns]
+    columns = [map(whole_if_so, frame[column].astype(object).to_numpy(na_value=None)) for column in frame.columns]
     for number, row in enumerate(zip(*columns, strict=True)):
         yield f"{name}, row {number}", dict(zip(names, row, strict=True))
+
+
+def whole_if_so(value: Any) -> Any:
+    """pandas turns 4 into 4.0 once its column holds a fraction or a missing value."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _json_lines(path: Path, encoding: str) -> Iterator[Record]:

@@ -20,7 +20,7 @@ from det_pipeline.suite.rules import as_text
 
 Call = dict[str, Any]
 
-_NOT_AN_ERROR = frozenset({"false", "0", "0.0", "no", "ok"})
+_NOT_AN_ERROR = frozenset({"false", "0", "0.0", "no", "ok", "{}", "[]"})
 _ENDINGS = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "cut_off"),
     **dict.fromkeys(("content_filter", "refusal", "safety"), "refusal"),
@@ -99,7 +99,7 @@ def _read(records: Iterable[Record], source: str, columns: ColumnMap, options: R
 
 
 def _complete(call: Call, where: str, columns: ColumnMap, options: ReadOptions) -> None:
-    if "case_id" not in call:
+    if not call.get("case_id"):
         raise columns.missing("case_id", where)
     if "model" not in call and ("model" in columns.found or not options.version):
         raise columns.missing("model", where, ", or name the version with --version")

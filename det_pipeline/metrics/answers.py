@@ -1,6 +1,7 @@
 """Finding answers and words in an output."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from det_pipeline.metrics.canonical import canonical_json, json_value, without_fence
@@ -15,7 +16,8 @@ _SPACED = "[0-9a-z\u00e0-\u00f6\u00f8-\u024f\u0370-\u052f]"
 
 def plain_answer(text: str) -> str:
     """An answer without what does not change it: case, spacing, wrapping signs, a full stop, JSON layout."""
-    text = without_fence(text)
+    # `expected` is stored in this form.
+    text = without_fence(unicodedata.normalize("NFC", text))
     value = json_value(text)
     if isinstance(value, dict | list) and not (isinstance(value, list) and len(value) == 1):
         return canonical_json(value).casefold()

@@ -39,3 +39,10 @@ def test_tool_calls_may_be_arrays_as_parquet_gives_them():
     calls = [{"case_id": "a", "tool_calls": np.array([{"name": "f", "arguments": text}])} for text in ("{}", "{ }")]
 
     assert measure(pd.DataFrame(calls), semantic=False).exact_match_rate[0] == 1
+
+
+def test_a_whole_number_among_fractions_stays_whole():
+    calls = pd.DataFrame({"case_id": ["a", "b"], "output": ["4", "2.5"], "expected": [4, 2.5]})
+
+    for rows in (calls, calls.to_dict("records")):
+        assert list(measure(rows, semantic=False).accuracy) == [1, 1]

@@ -98,6 +98,14 @@ def test_only_a_log_with_outputs_shows_that_a_call_was_cut_off_before_its_answer
     assert (timed.get("error_kind"), empty.get("error_kind")) == (None, "no_answer")
 
 
+def test_files_joined_end_to_end_give_only_their_calls(read):
+    assert [call["case_id"] for call in read("\ufeffcase_id,model,output\na,m,x\n" * 2)] == ["a", "a"]
+
+
+def test_an_empty_list_or_object_is_no_error(read):
+    assert [call.get("error") for call in column(read, "error", "[]", "{}", "429")] == [None, None, "429"]
+
+
 def test_the_same_calls_have_one_digest_in_any_format_and_order(read):
     from_csv = read('case_id,model,repeat,output\r\na,m,0,"x\r\ny"\r\na,m,1,1.10\r\n')
     from_json = read(
@@ -116,6 +124,7 @@ def test_the_same_calls_have_one_digest_in_any_format_and_order(read):
         ("case_id,model,response\na,m,x\n", "--column output=NAME"),
         ("case_id,output\na,x\n", "--version"),
         ("case_id,model,output\na,m,x\n,m,x\n", "line 3: `case_id` is empty"),
+        ("case_id,model,output\n\u200b,m,x\n", "line 2: `case_id` is empty"),
     ],
 )
 def test_calls_that_would_give_a_wrong_figure_are_refused(read, content, message):

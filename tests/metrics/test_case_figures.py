@@ -119,6 +119,10 @@ def test_the_answer_is_the_last_match_and_no_answer_agrees_with_nothing():
     assert (row.accuracy, row.answer_match_rate) == (0.4, 0.4)
 
 
+def test_an_answer_is_right_however_its_accent_is_encoded():
+    assert figures(["cafe\u0301", "caf\u00e9"], expected="cafe\u0301").accuracy == 1
+
+
 def test_bare_answers_need_no_pattern():
     assert figures(["Paris.", "**paris**", "Lyon", "-"], expected="Paris").accuracy == 0.5
     assert figures(["-5", "5.0"], expected="5").accuracy != 1
