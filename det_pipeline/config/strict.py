@@ -1,6 +1,7 @@
 """The base of everything that users write: unknown keys are errors, and errors say where and how to mend."""
 
-from typing import Any, Self
+from types import UnionType
+from typing import Annotated, Any, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -17,12 +18,15 @@ class Strict(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _refuse_misreadings(cls, given: Any) -> Any:
         if isinstance(given, dict):
             known = cls.known_keys()
-            for key in given:
+            for key, value in given.items():
                 if key not in known:
                     raise ValueError(f"unknown key '{key}'. {suggestion(str(key), known)}")
+                # `latency_cv: off` would otherwise be a limit of 0.
+                if isinstance(value, bool) and key in cls.model_fields and _is_number(cls.model_fields[key].annotation):
+                    raise ValueError(f"`{key}` takes a number, not yes or no. To turn a limit off, write null.")
         return given
 
     @classmethod
@@ -32,6 +36,11 @@ class Strict(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             raise InputError("\n".join(_explain(where, problem) for problem in error.errors()[:10])) from None
+
+
+def _is_number(annotation: Any) -> bool:
+    is_wrapper = get_origin(annotation) in (Annotated, Union, UnionType)
+    return any(map(_is_number, get_args(annotation))) if is_wrapper else annotation in (int, float)
 
 
 def _explain(where: str, problem: Any) -> str:

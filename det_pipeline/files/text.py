@@ -26,6 +26,7 @@ def open_text(
     path: Path, encoding: str = "utf-8", newline: str | None = None, fix: str = ENCODING_FIX
 ) -> Iterator[IO[str]]:
     try:
+        "".encode(encoding)
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     except LookupError:
         raise InputError(f"'{encoding}' is not an encoding. Try utf-8, utf-16, gbk or windows-1252.") from None

@@ -55,26 +55,33 @@ def _time_per_token(reply: Reply) -> float | None:
     return (reply.latency_ms - reply.ttft_ms) / ((reply.output_tokens or 0) - 1)
 
 
-def shape_figures(latencies: Sequence[float], smoothed: Sequence[float] | None = None) -> dict[str, Any]:
-    """Tail ratio and dip test. `smoothed` is the same sample with its rounding undone."""
+def shape_figures(latencies: Sequence[float]) -> dict[str, Any]:
     if len(latencies) < MIN_CALLS_FOR_SHAPE:
         return {}
+    return _tail_and_dip(latencies, _unrounded(latencies))
+
+
+def _tail_and_dip(latencies: Sequence[float], smoothed: Sequence[float]) -> dict[str, Any]:
+    """`smoothed` is the same sample with its rounding undone."""
     import diptest
 
     median, p99 = np.quantile(latencies, [0.5, 0.99])
     if median <= 0:
         return {}
-    sample = np.sort(smoothed or _unrounded(latencies, np.random.default_rng(0)))
+    sample = np.sort(smoothed)
     # The test's table of critical values ends at 72,000 calls.
     _, p_value = diptest.diptest(sample[:: math.ceil(len(sample) / _MAX_CALLS_FOR_DIP)])
     return {"latency_tail_ratio": float(p99 / median), "latency_dip_p_value": float(p_value)}
 
 
 def pooled_shape_figures(cases: Sequence[CaseCalls]) -> dict[str, Any]:
-    latencies = [calls.latencies for calls in cases]
+    latencies = [values for calls in cases if len(values := calls.latencies) > 1]
     everything = [value for values in latencies for value in values]
-    smoothed = iter(_unrounded(everything, np.random.default_rng(0)))
-    return shape_figures(scaled_pool(latencies), scaled_pool([next(smoothed) for _ in values] for values in latencies))
+    if len(everything) < MIN_CALLS_FOR_SHAPE:
+        return {}
+    smoothed = iter(_unrounded(everything))
+    pool, smoothed_pool = scaled_pool(latencies), scaled_pool([next(smoothed) for _ in values] for values in latencies)
+    return _tail_and_dip(pool, smoothed_pool) if pool and smoothed_pool else {}
 
 
 def scaled_pool(cases: Iterable[Sequence[float]]) -> list[float]:
@@ -87,7 +94,7 @@ def scaled_pool(cases: Iterable[Sequence[float]]) -> list[float]:
     return pool
 
 
-def _unrounded(latencies: Sequence[float], random: np.random.Generator) -> list[float]:
+def _unrounded(latencies: Sequence[float]) -> list[float]:
     """Spread each value over the step of its clock. To the dip test, a log in whole milliseconds is all peaks."""
     values = np.array(latencies, dtype=float)
     is_step = (np.allclose(values, np.round(values / step) * step, rtol=0, atol=1e-6) for step in _CLOCK_STEPS_MS)
@@ -95,7 +102,7 @@ def _unrounded(latencies: Sequence[float], random: np.random.Generator) -> list[
     # A few distinct round values are the latencies themselves, not the marks of a coarse clock.
     if step > 1 and len(np.unique(values)) < 5:
         step = 1
-    return (values + step * random.triangular(-1, 0, 1, len(values))).tolist()
+    return (values + step * np.random.default_rng(0).triangular(-1, 0, 1, len(values))).tolist()
 
 
 _CLOCK_STEPS_MS = (1000, 100, 10, 1, 0.1, 0.01)

@@ -158,6 +158,14 @@ def test_an_unknown_setting_suggests_the_nearest(tmp_path):
         read_config(write(tmp_path / "monitor.yaml", "sampling: {repeat: 3}"))
 
 
+@pytest.mark.parametrize(
+    "text", ["thresholds: {latency_cv: false}", "gate: {error_rise: false}", "sampling: {repeats: true}"]
+)
+def test_yes_and_no_are_not_numbers(tmp_path, text):
+    with pytest.raises(InputError, match="takes a number"):
+        read_config(write(tmp_path / "monitor.yaml", text))
+
+
 def test_the_smoke_subset_has_critical_cases_first(tmp_path):
     cases = [{"id": f"c{n}", "prompt": "x", "critical": n == 77} for n in range(100)]
     smoke = read_suite(write(tmp_path / "a.json", json.dumps(cases))).smoke_cases()

@@ -23,6 +23,10 @@ def test_too_few_calls_have_no_tail():
     assert latency_figures([[100, 110, 900]] * 5).latency_tail_ratio.isna().all()
 
 
+def test_a_hundred_calls_over_ten_cases_have_a_tail():
+    assert latency_figures([[100] * 9 + [900]] * 10).latency_tail_ratio.tolist() == [9] * 10
+
+
 @pytest.mark.parametrize("repeats", [2, 3, 5, 10])
 @pytest.mark.parametrize("step_ms", [0.001, 1, 100])
 def test_pooling_and_rounding_make_no_peaks(repeats, step_ms):
