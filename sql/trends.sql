@@ -22,10 +22,13 @@ with valid_runs as (
     from runs
     inner join run_metrics using (model_version, day, run_id)
     where runs.kind = 'full' and run_metrics.is_valid
+    -- A log that is imported again after it has grown gives runs with one start. The later holds the earlier's calls.
+    qualify runs.planned_calls is not distinct from max(runs.planned_calls) over (
+        partition by runs.model_version, runs.started_at order by runs.finished_at desc
+    )
 ),
 
 -- Runs from before an edit on the same day measured something else.
--- A log that is imported again after it has grown gives two runs with the same start.
 runs_like_the_last as (
     select *
     from valid_runs

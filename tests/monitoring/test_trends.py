@@ -59,3 +59,9 @@ def test_a_log_imported_again_after_it_grew_stands_for_its_day():
     part = run(0, 1.0, run_id="z", started_at=0, finished_at=1, snapshot_id="fewer cases")
     found = trends(part, run(0, 0.8, run_id="a", started_at=0, finished_at=2))
     assert (found["exact_match_rate"], found["run_id"]) == ([0.8], ["a"])
+
+
+def test_the_first_part_of_a_log_is_not_averaged_with_the_whole():
+    part = run(0, 1.0, started_at=0, finished_at=1, planned_calls=100)
+    found = trends(part, run(0, 0.8, started_at=0, finished_at=2, planned_calls=500))
+    assert (found["exact_match_rate"], found["run_count"]) == ([0.8], [1])
