@@ -9,6 +9,7 @@ from det_pipeline.metrics.scores import score_cases, score_fields
 from det_pipeline.monitoring.checks_data import check_calls, check_validity
 from det_pipeline.monitoring.checks_thresholds import check_thresholds
 from det_pipeline.project import Project
+from det_pipeline.providers.reply import Kind
 from det_pipeline.store.metric_tables import CASE_METRICS, CATEGORY_METRICS, CHECK_RESULTS, FIELD_METRICS, RUN_METRICS
 from det_pipeline.store.parquet import Row, write_derived
 from det_pipeline.store.run import Run
@@ -32,7 +33,7 @@ def score_run(project: Project, run: Run) -> None:
         "served_models": sorted(calls.served_models),
         "fingerprints": sorted(calls.fingerprints),
         "embedding_model": project.config.embedding_model,
-        "notes": [*_validity_notes(calls, run), *run.warnings, *_output_notes(calls, scores.cases), *scores.notes],
+        "notes": [*_validity_notes(calls), *run.warnings, *_output_notes(calls, scores.cases), *scores.notes],
     }
     checks = check_thresholds(run, project.config.thresholds, whole, categories, scores.cases)
     write_derived(store, run, CHECK_RESULTS, [check_validity(whole), *checks], part="figures")
@@ -43,7 +44,7 @@ def score_run(project: Project, run: Run) -> None:
     write_derived(store, run, RUN_METRICS, [whole])
 
 
-def _validity_notes(calls: RunCalls, run: Run) -> list[str]:
+def _validity_notes(calls: RunCalls) -> list[str]:
     notes = []
     if not calls.is_valid:
         # Not rounded up to the limit that it missed.
@@ -52,8 +53,7 @@ def _validity_notes(calls: RunCalls, run: Run) -> list[str]:
     if calls.usable_share < 1:
         notes += [
             f"{count:,} failed attempt(s) ({kind}): {one_line(calls.error_messages[kind], 300)}"
-            for kind, count in calls.errors.most_common(3)
-            if not any(calls.error_messages[kind] in warning for warning in run.warnings)
+            for kind, count in calls.errors.most_common(len(Kind))
         ]
     return notes
 

@@ -1,7 +1,6 @@
 """The running totals of one run. They follow from its journal alone, so a resumed run picks them up exactly."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,8 +20,6 @@ class Ledger:
         self._latency_sum = self._squared_lag_sum = 0.0
         self.final_calls = self.usable_calls = self.sent_calls = self.error_count = 0
         self.cost = 0.0
-        self.errors: Counter[str] = Counter()
-        self.last_messages: dict[str, str] = {}
 
     def add(self, row: Mapping[str, Any]) -> None:
         kind, call = row["error_kind"], (row["case_id"], row["repeat"])
@@ -34,8 +31,6 @@ class Ledger:
             self._squared_lag_sum += row["client_lag_ms"] ** 2
         else:
             self.error_count += 1
-            self.errors[kind] += 1
-            self.last_messages[kind] = row["error"]
         if kind is None or kind in FINAL_KINDS:
             self._is_final[call[0]][call[1]] = True
             self.final_calls += 1

@@ -14,7 +14,6 @@ from det_pipeline.hashing import content_hash
 from det_pipeline.providers.function_caller import FunctionCaller
 from det_pipeline.providers.http_caller import HttpCaller
 from det_pipeline.providers.keys import Redactor
-from det_pipeline.providers.reply import Kind
 from det_pipeline.sampling.journal import journal_path, read_journal
 from det_pipeline.sampling.lanes import Lanes
 from det_pipeline.sampling.ledger import Ledger
@@ -151,12 +150,7 @@ def _finish(store: Store, run: Run, status: Literal["complete", "incomplete"], *
 
     write_rows(store.calls_path(run), CALLS, rows())
     timing = ledger.timing_warning()
-    left_out = [
-        f"{ledger.errors[kind]:,} of {run.planned_calls:,} calls are left out. {ledger.last_messages[kind]}"
-        for kind in (Kind.CACHED, Kind.NO_ANSWER)
-        if ledger.errors[kind]
-    ]
-    notes = [*run.warnings, *warnings, *left_out, *filter(None, [timing])]
+    notes = [*run.warnings, *warnings, *filter(None, [timing])]
     outcome = {"status": status, "finished_at": now(), "is_timing_reliable": timing is None, "warnings": notes}
     store.save_run(finished := run.model_copy(update=outcome))
     journal.unlink(missing_ok=True)

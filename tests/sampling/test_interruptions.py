@@ -77,7 +77,8 @@ def test_two_runs_started_together_corrupt_nothing(tmp_path):
 
 def test_a_client_that_is_starved_says_so_and_raises_no_latency_alert(tmp_path):
     def answer(request):
-        if request.number % 10 == 5:
+        # Not in every round, where the same cases could be stalled each time and so not vary.
+        if request.number in (5, 18, 31):
             process.send_signal(signal.SIGSTOP)
             threading.Timer(0.4, process.send_signal, [signal.SIGCONT]).start()
         return Reply("ok", delay_s=0.05)
@@ -124,5 +125,5 @@ def test_a_run_of_unusable_replies_is_invalid(tmp_path, reply, message):
         result = det(project(tmp_path, server, repeats=3), "run")
 
     assert result.exit_code == 4
-    assert message in result.output
+    assert sum(message in line for line in result.stdout.splitlines()) == 1
     assert query(tmp_path, "select status from runs") == [{"status": "invalid"}]

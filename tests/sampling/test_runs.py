@@ -37,7 +37,9 @@ def test_repeats_are_spread_over_the_run_and_runs_are_interleaved():
     plan = {"a": 4, "b": 4, "timed": 40}
     order = list(call_order([plan, plan]))
 
-    assert [index for index, _, _ in order] == [0, 1] * 48
+    pairs = list(zip(order[::2], order[1::2], strict=True))
+    assert [(first[0] + second[0], first[1:] == second[1:]) for first, second in pairs] == [(1, True)] * 48
+    assert 14 <= sum(first[0] for first, _ in pairs) <= 34
     for quarter in range(4):
         assert Counter(case_id for _, case_id, _ in order[quarter * 24 :][:24]) == {"a": 2, "b": 2, "timed": 20}
 
@@ -81,10 +83,10 @@ def test_a_rate_limit_is_shared_by_all_who_sample_one_endpoint(tmp_path, server)
 )
 def test_a_gateways_replays_are_left_out(tmp_path, server, header, is_hit):
     server.answer = lambda request: Reply("ok", headers=header)
-    run, rows = sampled(tmp_path, request_for(server), repeats=3)
+    _, rows = sampled(tmp_path, request_for(server), repeats=3)
 
     assert [row["error_kind"] for row in rows] == ["cached" if is_hit else None] * 3
-    assert any("cache" in warning for warning in run.warnings) == is_hit
+    assert ["cache" in (row["error"] or "") for row in rows] == [is_hit] * 3
 
 
 @pytest.mark.parametrize(
@@ -180,3 +182,11 @@ def test_a_journal_torn_at_any_byte_loses_only_the_torn_row(tmp_path, server):
         assert usable(rows) == every_call(4, 1)
         assert all(f"Question {row['case_id'][1]}" in row["request"] for row in rows)
         assert not journal.exists()
+
+
+@pytest.mark.parametrize("cases", [2, 4, 10, 50])
+def test_back_ends_that_take_turns_do_not_pass_for_determinism(tmp_path, server, cases):
+    server.answer = lambda request: f"back end {request.number % 2}"
+    _, rows = sampled(tmp_path, request_for(server, cases), repeats=10, concurrency=1)
+
+    assert len({(row["case_id"], row["output"]) for row in rows}) > 1.9 * cases
