@@ -32,6 +32,9 @@ def _differs_by_cut_off(calls: list[Call]) -> bool:
     if len(_texts(finished)) > 1:
         return False
     texts = _texts(calls)
+    # A call that ran on where another stopped had forked before it met the limit.
+    if finished and sum(text.startswith(finished[0].text or "") for text in texts) > 1:
+        return False
     longest = max(texts, key=len)
     return len(finished) > 1 or all(longest.startswith(text) for text in texts)
 

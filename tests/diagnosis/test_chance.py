@@ -56,3 +56,12 @@ def test_peaks_between_short_and_long_cases_are_tied_to_length():
         call.latency_ms = 10 * call.output_tokens + call.latency_ms / 20
 
     assert [finding.cause for finding in named(calls)] == ["output_length"]
+
+
+def test_nor_are_outputs_that_run_on_where_others_stop():
+    calls = random_calls(0)
+    for call in calls:
+        call.is_cut_off = call.text != "usual"
+        call.text = "Blue." + call.is_cut_off * " The light from"
+
+    assert named(calls) == []
