@@ -34,7 +34,7 @@ def read_yaml(
     with open_text(path, encoding, fix=fix) as file:
         source = file.read()
     try:
-        _check_size(source, path)
+        _check_events(source, path)
         loader = _Loader(source)
         root = loader.get_single_node()
         if root is None:
@@ -55,12 +55,17 @@ def read_yaml(
         raise InputError(f"{path}: not valid YAML: {error}. Remove that character.") from None
 
 
-def _check_size(source: str, path: Path) -> None:
-    """Walk the events, which needs no recursion, counting each alias at the size that it expands to."""
+def _check_events(source: str, path: Path) -> None:
+    """Refuse tags and great sizes. Events need no recursion; an alias counts at the size that it expands to."""
     values = 0
     open_collections: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
     for event in yaml.parse(source, _Loader):
+        if (tag := getattr(event, "tag", None)) not in (None, _TAG + "str") and event.start_mark:
+            raise InputError(
+                f"{path}, line {event.start_mark.line + 1}: YAML takes {tag.replace(_TAG, '!!')!r} for a tag, not "
+                "for text. Put quotes around text that starts with '!', or remove the tag."
+            )
         values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, values))

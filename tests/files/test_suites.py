@@ -119,6 +119,8 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("a.yaml", "- {id: a, prompt: x, expected: null}", "could be the text or no value"),
         ("a.yaml", "- id: a\n  prompt: x\n  prompt: y", "line 3: the key 'prompt' is given twice"),
         ("a.yaml", "- id: a\n  prompt: Note: this", "line 2: not valid YAML"),
+        ("a.yaml", "- id: a\n  prompt: !help me", "line 2: YAML takes '!help' for a tag"),
+        ("a.yaml", "- {id: a, prompt: x, schema: {const: !!timestamp 2026-01-01}}", "'!!timestamp' for a tag"),
         ("a.yaml", "[" * 5000, "nested more than 100"),
         ("a.yaml", BOMB, "expands to more than"),
         ("a.json", "[" * 100_000, "nested more than 100"),
