@@ -1,16 +1,20 @@
 """Whether an output has the form that its case asks for."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import product
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from det_pipeline.metrics.canonical import NOT_JSON, json_value, without_fence
 from det_pipeline.metrics.patterns import is_found
 from det_pipeline.metrics.replies import Output
 from det_pipeline.suite.case import Case
+
+_SWAPPING = threading.RLock()
 
 
 class FormatResult(NamedTuple):
@@ -82,7 +86,7 @@ def _broken_keywords(errors: Iterable[Any]) -> Iterator[str]:
 @lru_cache(maxsize=1024)
 def _validator(schema_json: str) -> Any:
     import jsonschema
-    import referencing
+    import referencing.jsonschema
 
     def timed_pattern(validator: Any, pattern: str, instance: Any, _: Any) -> Iterator[Exception]:
         if isinstance(instance, str) and not is_found(pattern, instance):
@@ -99,14 +103,28 @@ def _validator(schema_json: str) -> Any:
             parent = {"properties": parent.get("properties", {})}
         return dialect.VALIDATORS["additionalProperties"](validator, allowed, instance, parent)
 
-    timed = {
+    def timed_unevaluated_properties(*arguments: Any) -> list[Exception]:
+        from unittest.mock import patch
+
+        # jsonschema walks the subschemas' key patterns itself, with no hook, so its `re` is swapped for this call.
+        timed_re = SimpleNamespace(search=is_found)
+        with _SWAPPING, patch("jsonschema._utils.re", timed_re), patch("jsonschema._legacy_keywords.re", timed_re):
+            return list(dialect.VALIDATORS["unevaluatedProperties"](*arguments))
+
+    timed: dict[str, Any] = {
         "pattern": timed_pattern,
         "patternProperties": timed_pattern_properties,
         "additionalProperties": timed_additional_properties,
+        "unevaluatedProperties": timed_unevaluated_properties,
     }
     schema = json.loads(schema_json)
-    dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    # Left in, it would bring the untimed validator back at each reference to the root.
-    schema.pop("$schema", None)
+    dialect: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    timed = {keyword: check for keyword, check in timed.items() if keyword in dialect.VALIDATORS}
+    # Left in, `$schema` would bring the untimed validator back in each part that names it.
+    parts = [referencing.jsonschema.specification_with(dialect.ID_OF(dialect.META_SCHEMA)).create_resource(schema)]
+    for part in parts:
+        if isinstance(part.contents, dict) and jsonschema.validators.validator_for(part.contents, dialect) is dialect:
+            parts.extend(part.subresources())
+            part.contents.pop("$schema", None)
     # An empty registry, because the default one fetches remote references.
     return jsonschema.validators.extend(dialect, timed)(schema, registry=referencing.Registry())

@@ -112,6 +112,25 @@ def test_a_slow_pattern_for_keys_costs_only_its_call():
     assert (row.format_pass_rate, row.type_error_rate) == (0.25, 0.25)
 
 
+@pytest.mark.parametrize("draft", ["2019-09", "2020-12"])
+def test_so_does_one_that_decides_which_keys_are_unevaluated(draft):
+    schema = {
+        "$schema": f"https://json-schema.org/draft/{draft}/schema",
+        "allOf": [{"patternProperties": {"^(a|aa)+$": {}}}],
+        "unevaluatedProperties": False,
+    }
+    outputs = ['{"aa": 1}', '{"a": 1}', '{"b": 1}', json.dumps({"a" * 80 + "!": 1})]
+
+    assert figures(outputs, schema=schema).format_pass_rate == 0.5
+
+
+def test_so_does_one_in_a_pasted_schema_that_names_its_draft():
+    draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    schema = draft | {"$ref": "#/$defs/word", "$defs": {"word": draft | {"pattern": "^(a|aa)+$"}}}
+
+    assert figures(['"aa"', json.dumps("a" * 80 + "!")], schema=schema).format_pass_rate == 0.5
+
+
 def test_the_answer_is_the_last_match_and_no_answer_agrees_with_nothing():
     outputs = ["[No] at first, but [Yes]", "[yes]", "unsure", "unsure", "unsure"]
     row = figures(outputs, answer_pattern=r"(?i)\[(yes|no)\]", expected="Yes")
