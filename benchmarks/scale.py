@@ -47,6 +47,11 @@ def tenth_vary(cases, repeats):
             yield case, usual[:300] + text(chance, 300) if chance.random() < 0.1 else usual
 
 
+def all_vary(cases, repeats):
+    chance = random.Random(0)
+    return ((case, text(chance, 600)) for case in range(cases) for _ in range(repeats))
+
+
 def growth(label, small, large):
     print(
         f"{label}: {small.seconds:.1f} s -> {large.seconds:.1f} s: {large.seconds / small.seconds:.1f}x; "
@@ -66,6 +71,7 @@ def main():
         print(f"one case with {label}: {timing.seconds:.1f} s, against {usual.seconds:.1f} s for 100 usual calls")
     growth("import, more cases", import_calls(tenth_vary(10_000, 10)), import_calls(tenth_vary(100_000, 10)))
     growth("import, more repeats", import_calls(tenth_vary(1000, 100)), import_calls(tenth_vary(1000, 1000)))
+    growth("import, all distinct", import_calls(all_vary(10_000, 10)), import_calls(all_vary(100_000, 10)))
     with provider_process() as base_url:
         growth("run, more cases", run(base_url, 10_000, 10), run(base_url, 100_000, 10))
 

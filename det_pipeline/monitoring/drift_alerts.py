@@ -26,7 +26,7 @@ class DriftFollower:
 
     def __init__(self, project: Project, ledger: Ledger) -> None:
         self._limits, self._store, self._ledger = project.config.drift, project.store, ledger
-        self._path = project.store.root / "cache" / "drift" / f"{version_key(ledger.model_version)}.npz"
+        self._path = project.store.root / "cache" / "drift" / f"{version_key(ledger.model_version)}.nights"
         self._snapshot: Callable[[str], Snapshot] = cache(project.store.snapshot)
 
     @cached_property

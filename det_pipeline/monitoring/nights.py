@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,16 +84,19 @@ class Nights:
             self.values = self.values[:, is_kept]
 
     def save(self, path: Path) -> None:
-        labels = json.dumps([self.run_ids, self.days, self.references], default=str).encode()
+        """The values, then JSON lines: one document would hold every reference text in memory twice more."""
         with replacing(path) as draft, draft.open("wb") as file:
-            np.savez(file, labels=np.frombuffer(labels, np.uint8), values=self.values)
+            np.save(file, self.values)
+            for line in ((self.run_ids, self.days), *self.references.items()):
+                file.write(json.dumps(line, default=str).encode() + b"\n")
 
     @classmethod
     def load(cls, path: Path) -> "Nights":
-        with np.load(path) as saved:
-            run_ids, days, references = json.loads(saved["labels"].tobytes())
-            references = {case_id: Reference(*reference) for case_id, reference in references.items()}
-            return cls(run_ids, list(map(date.fromisoformat, days)), references, saved["values"])
+        with path.open("rb") as file:
+            values = np.load(file)
+            run_ids, days = json.loads(file.readline())
+            references = {case_id: Reference(*reference) for case_id, reference in map(json.loads, file)}
+        return cls(run_ids, list(map(date.fromisoformat, days)), references, values)
 
 
 def _figures(case: CaseNight, reference: Reference, is_own: bool, distances: Distances) -> tuple[float, ...]:
@@ -103,10 +107,12 @@ def _figures(case: CaseNight, reference: Reference, is_own: bool, distances: Dis
     if not pair_count:
         return *match_rates, np.nan, np.nan, case.planned
 
-    pairs = [(text, known) for text in outputs for known in reference.outputs if text != known]
+    # Against itself a night holds each pair both ways round; one is measured and counts for both.
+    pairs = list(combinations(outputs, 2) if is_own else product(outputs, reference.outputs))
+    pairs = [(text, known) for text, known in pairs if text != known]
     squares = 0.0
     if pairs:
         left, right = ([text[:MAX_CHARACTERS] for text in side] for side in zip(*pairs, strict=True))
         squares = distances(left, right) ** 2 @ [outputs[text] * reference.outputs[known] for text, known in pairs]
     new = sum(calls for text, calls in outputs.items() if reference.outputs.get(text, 0) <= is_own)
-    return *match_rates, squares / pair_count, new / outputs.total(), case.planned
+    return *match_rates, (1 + is_own) * squares / pair_count, new / outputs.total(), case.planned

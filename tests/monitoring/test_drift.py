@@ -112,8 +112,8 @@ def test_a_lasting_fault_never_becomes_normal_and_ends_when_mended():
 
 def test_nights_survive_their_cache_file(tmp_path):
     *_, nights = history(*[{"flaky": 0.2, "answer": "答案 {}"}] * 3)
-    nights.save(tmp_path / "nights.npz")
-    loaded = Nights.load(tmp_path / "nights.npz")
+    nights.save(tmp_path / "prod.nights")
+    loaded = Nights.load(tmp_path / "prod.nights")
     assert (loaded.days, loaded.references) == (nights.days, nights.references)
     np.testing.assert_array_equal(loaded.values, nights.values)
 
