@@ -46,7 +46,7 @@ class Comparison:
         if self.detectable_fall is None:
             return "This sample could not have shown a fall in exact-match rate of any size."
         fall = points(self.detectable_fall)
-        return f"The smallest fall in exact-match rate that this sample could have shown is {fall}."
+        return f"The smallest fall in exact-match rate that this sample could have shown four times in five is {fall}."
 
     @property
     def case_ids(self) -> list[str]:
