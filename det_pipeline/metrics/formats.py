@@ -1,11 +1,12 @@
 """Whether an output has the form that its case asks for."""
 
 import json
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from itertools import product
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -14,7 +15,8 @@ from det_pipeline.metrics.patterns import is_found
 from det_pipeline.metrics.replies import Output
 from det_pipeline.suite.case import Case
 
-_SWAPPING = threading.RLock()
+_TIMED_RE = SimpleNamespace(search=is_found)
+_SWAPPING = threading.Lock()
 
 
 class FormatResult(NamedTuple):
@@ -59,7 +61,8 @@ def _schema_faults(schema: dict[str, Any], text: str) -> set[str]:
     if value is NOT_JSON:
         return {"json"}
     try:
-        return set(_broken_keywords(_validator(json.dumps(schema)).iter_errors(value)))
+        with _timed_patterns():
+            return set(_broken_keywords(_validator(json.dumps(schema)).iter_errors(value)))
     except (RecursionError, ArithmeticError):
         return {"json"}
 
@@ -83,48 +86,38 @@ def _broken_keywords(errors: Iterable[Any]) -> Iterator[str]:
             yield "type"
 
 
+@contextmanager
+def _timed_patterns() -> Iterator[None]:
+    """jsonschema has no hook for its regular expressions, so its `re` is swapped while it validates."""
+    from jsonschema import _keywords, _legacy_keywords, _utils
+
+    scopes = [vars(module) for module in (_keywords, _legacy_keywords, _utils)]
+    with _SWAPPING:
+        try:
+            for scope in scopes:
+                scope["re"] = _TIMED_RE
+            yield
+        finally:
+            for scope in scopes:
+                scope["re"] = re
+
+
 @lru_cache(maxsize=1024)
 def _validator(schema_json: str) -> Any:
     import jsonschema
-    import referencing.jsonschema
+    import referencing
 
-    def timed_pattern(validator: Any, pattern: str, instance: Any, _: Any) -> Iterator[Exception]:
-        if isinstance(instance, str) and not is_found(pattern, instance):
-            yield jsonschema.ValidationError("does not match the pattern")
-
-    def timed_pattern_properties(validator: Any, patterns: Any, instance: Any, _: Any) -> Iterator[Exception]:
-        for pattern, key in product(patterns, instance if isinstance(instance, dict) else ()):
-            if is_found(pattern, key):
-                yield from validator.descend(instance[key], patterns[pattern], path=key, schema_path=pattern)
-
-    def timed_additional_properties(validator: Any, allowed: Any, instance: Any, parent: Any) -> Any:
+    def additional_properties(validator: Any, allowed: Any, instance: Any, parent: Any) -> Any:
+        # jsonschema joins the key patterns into one, which lets one's flags and groups leak into the next.
         if isinstance(instance, dict) and (patterns := parent.get("patternProperties")):
             instance = {key: item for key, item in instance.items() if not any(is_found(p, key) for p in patterns)}
             parent = {"properties": parent.get("properties", {})}
         return dialect.VALIDATORS["additionalProperties"](validator, allowed, instance, parent)
 
-    def timed_unevaluated_properties(*arguments: Any) -> list[Exception]:
-        from unittest.mock import patch
-
-        # jsonschema walks the subschemas' key patterns itself, with no hook, so its `re` is swapped for this call.
-        timed_re = SimpleNamespace(search=is_found)
-        with _SWAPPING, patch("jsonschema._utils.re", timed_re), patch("jsonschema._legacy_keywords.re", timed_re):
-            return list(dialect.VALIDATORS["unevaluatedProperties"](*arguments))
-
-    timed: dict[str, Any] = {
-        "pattern": timed_pattern,
-        "patternProperties": timed_pattern_properties,
-        "additionalProperties": timed_additional_properties,
-        "unevaluatedProperties": timed_unevaluated_properties,
-    }
     schema = json.loads(schema_json)
-    dialect: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    timed = {keyword: check for keyword, check in timed.items() if keyword in dialect.VALIDATORS}
-    # Left in, `$schema` would bring the untimed validator back in each part that names it.
-    parts = [referencing.jsonschema.specification_with(dialect.ID_OF(dialect.META_SCHEMA)).create_resource(schema)]
-    for part in parts:
-        if isinstance(part.contents, dict) and jsonschema.validators.validator_for(part.contents, dialect) is dialect:
-            parts.extend(part.subresources())
-            part.contents.pop("$schema", None)
+    dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    # Left in, it would bring the stock validator back at each reference to the root.
+    schema.pop("$schema", None)
+    extended = jsonschema.validators.extend(dialect, {"additionalProperties": additional_properties})
     # An empty registry, because the default one fetches remote references.
-    return jsonschema.validators.extend(dialect, timed)(schema, registry=referencing.Registry())
+    return extended(schema, registry=referencing.Registry())

@@ -124,11 +124,19 @@ def test_so_does_one_that_decides_which_keys_are_unevaluated(draft):
     assert figures(outputs, schema=schema).format_pass_rate == 0.5
 
 
-def test_so_does_one_in_a_pasted_schema_that_names_its_draft():
-    draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    schema = draft | {"$ref": "#/$defs/word", "$defs": {"word": draft | {"pattern": "^(a|aa)+$"}}}
+@pytest.mark.parametrize(
+    "draft", ["https://json-schema.org/draft/2020-12/schema", "http://json-schema.org/draft-07/schema#"]
+)
+def test_so_does_one_in_a_pasted_schema_that_names_its_draft(draft):
+    schema = {"$ref": "#/$defs/word", "$defs": {"word": {"$schema": draft, "pattern": "^(a|aa)+$"}}}
 
     assert figures(['"aa"', json.dumps("a" * 80 + "!")], schema=schema).format_pass_rate == 0.5
+
+
+def test_the_flag_of_one_key_pattern_does_not_reach_the_next():
+    schema = {"patternProperties": {"(?i)^a": {}, "^b": {}}, "additionalProperties": False}
+
+    assert figures(['{"A": 1}', '{"B": 1}'], schema=schema).format_pass_rate == 0.5
 
 
 def test_the_answer_is_the_last_match_and_no_answer_agrees_with_nothing():

@@ -110,6 +110,13 @@ def test_a_lasting_fault_never_becomes_normal_and_ends_when_mended():
     assert recovered[10:] == [False] * 61 + [True]
 
 
+def test_a_first_night_is_measured_over_its_pairs_of_calls():
+    nights = Nights()
+    nights.add("0", START, {"c": CaseNight(None, 3, ["aa", "aa", "ab"])})
+
+    assert nights.layer("reference_distance")[0, 0] == pytest.approx((0 + 0.5**2 + 0.5**2) / 3)
+
+
 def test_nights_survive_their_cache_file(tmp_path):
     *_, nights = history(*[{"flaky": 0.2, "answer": "答案 {}"}] * 3)
     nights.save(tmp_path / "prod.nights")
